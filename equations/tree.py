@@ -1,0 +1,139 @@
+"""The expression tree and its float64 values."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Values: TypeAlias = Mapping[str, float | Array]
+
+
+@dataclass(frozen=True, slots=True)
+class Num:
+    """A number. NaN stands for the gap in a piecewise law that has no `otherwise`."""
+
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """An input or a named constant, under the world's own spelling."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    """One of `OPERATIONS` applied to its arguments."""
+
+    name: str
+    args: tuple["Node", ...]
+
+
+Node: TypeAlias = Num | Var | Op
+
+
+def _chain(pairwise: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda *args: reduce(pairwise, args)
+
+
+def _indicator(test: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args: test(*args) * 1.0
+
+
+# add, mul, min, max, and, or take any number of arguments, which keeps a long sum shallow.
+# a - b is add(a, neg(b)). A condition is worth 1 or 0. where is (condition, then, otherwise).
+OPERATIONS: Mapping[str, Callable[..., Any]] = {
+    "add": _chain(operator.add),
+    "mul": _chain(operator.mul),
+    "neg": operator.neg,
+    "div": np.divide,
+    "pow": np.power,
+    "sqrt": np.sqrt,
+    "cbrt": np.cbrt,
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "atan2": np.arctan2,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+    "abs": np.abs,
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "min": _chain(np.minimum),
+    "max": _chain(np.maximum),
+    "lt": _indicator(np.less),
+    "le": _indicator(np.less_equal),
+    "gt": _indicator(np.greater),
+    "ge": _indicator(np.greater_equal),
+    "eq": _indicator(np.equal),
+    "ne": _indicator(np.not_equal),
+    "and": _indicator(_chain(np.logical_and)),
+    "or": _indicator(_chain(np.logical_or)),
+    "not": _indicator(np.logical_not),
+    "where": np.where,
+}
+
+
+def _value(node: Node, values: Values) -> Any:
+    if isinstance(node, Op):
+        return OPERATIONS[node.name](*[_value(arg, values) for arg in node.args])
+    return values[node.name] if isinstance(node, Var) else node.value
+
+
+def evaluate(node: Node, values: Values) -> Array:
+    """The node at every point that `values` broadcast to; NaN or infinite where it is undefined."""
+    with np.errstate(all="ignore"):
+        result = np.asarray(_value(node, values), dtype=np.float64)
+    shape = np.broadcast(
+        0.0, *{np.shape(v): v for v in values.values() if isinstance(v, np.ndarray)}.values()
+    ).shape
+    return result if result.shape == shape else np.broadcast_to(result, shape)
+
+
+def evaluate_at(node: Node, point: Mapping[str, float]) -> float:
+    """The node at one point."""
+    with np.errstate(all="ignore"):
+        return float(_value(node, point))
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and everything below it, left to right."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        if isinstance(current, Op):
+            pending.extend(reversed(current.args))
+
+
+def variables(node: Node) -> tuple[str, ...]:
+    """The names that the node uses, in order of first use."""
+    return tuple(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Var)))
+
+
+def substitute(node: Node, replacements: Mapping[str, Node]) -> Node:
+    """The node with some of its names replaced."""
+    if isinstance(node, Op):
+        return Op(node.name, tuple(substitute(arg, replacements) for arg in node.args))
+    return replacements.get(node.name, node) if isinstance(node, Var) else node
+
+
+def switch(name: str, threshold: Node, below: Node, above: Node) -> Node:
+    """`below` where the named input is under the threshold, and `above` from there on."""
+    return Op("where", (Op("lt", (Var(name), threshold)), below, above))

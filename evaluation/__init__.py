@@ -1,0 +1,1 @@
+"""Runs, transcripts, replay, reports and the audit."""

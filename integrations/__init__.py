@@ -1,0 +1,1 @@
+"""Adapters for trainers and evaluators. Each needs its own extra."""

@@ -1,0 +1,1 @@
+"""Agents that play through the public interface alone."""

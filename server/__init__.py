@@ -1,0 +1,1 @@
+"""The environment over HTTP, WebSocket and MCP."""
