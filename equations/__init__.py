@@ -1,1 +1,41 @@
 """Text to a bounded tree, and a tree to values or back to text."""
+
+from .errors import EquationError
+from .names import Names
+from .reader import Equation, read_equation, read_equations
+from .text import to_text
+from .tree import (
+    Array,
+    Node,
+    Num,
+    Op,
+    Values,
+    Var,
+    evaluate,
+    evaluate_at,
+    substitute,
+    switch,
+    variables,
+    walk,
+)
+
+__all__ = [
+    "Array",
+    "Equation",
+    "EquationError",
+    "Names",
+    "Node",
+    "Num",
+    "Op",
+    "Values",
+    "Var",
+    "evaluate",
+    "evaluate_at",
+    "read_equation",
+    "read_equations",
+    "substitute",
+    "switch",
+    "to_text",
+    "variables",
+    "walk",
+]

@@ -1,0 +1,45 @@
+"""Refusals: their codes, the limits behind them, and the one-line form of their messages."""
+
+from typing import Literal, TypeAlias
+
+Code: TypeAlias = Literal["ambiguous", "unknown_name", "unfitted_constant", "not_an_equation", "too_large"]
+
+MAX_LENGTH = 2000
+MAX_DEPTH = 50
+MAX_NODES = 4000
+_MAX_MESSAGE = 500
+_MAX_EXCERPT = 24
+
+
+class EquationError(ValueError):
+    """Text that is not read as an equation. `str()` of it is the message for whoever wrote the text."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(code, _one_line(message)[:_MAX_MESSAGE])
+        self.code: Code = code
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class RefusalError(Exception):
+    """A fault at an index of the text, which the reader words as an `EquationError`.
+
+    Without `advice`, the message ends with an example in the world's names.
+    """
+
+    def __init__(self, code: Code, cause: str, at: int, advice: str = "") -> None:
+        self.code: Code = code
+        self.cause = cause
+        self.at = at
+        self.advice = advice
+
+
+def _one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
+
+
+def excerpt(text: str) -> str:
+    """The start of a piece of the text, short enough to quote."""
+    text = " ".join(text.split())
+    return text if len(text) <= _MAX_EXCERPT else text[:_MAX_EXCERPT] + "…"

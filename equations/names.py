@@ -1,0 +1,69 @@
+"""A world's names, and the other ways in which people spell them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+_GREEK_WORDS = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
+_LOWER_GREEK = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _GREEK_WORDS.split(), strict=True))
+GREEK = _LOWER_GREEK | {letter.upper(): word.title() for letter, word in _LOWER_GREEK.items()}
+
+# The last few are Latin, Cyrillic and mathematical letters that are drawn like Greek ones.
+_SPELLED_OUT = str.maketrans(
+    GREEK
+    | {"ς": "sigma", "ɑ": "alpha", "ß": "beta", "ɣ": "gamma", "ɛ": "epsilon", "ѡ": "omega", "∆": "Delta"}
+)
+_MARKUP = re.compile(
+    r"\\(?:text[a-z]*|math[a-z]+|operatorname|boldsymbol|(?:var|up)(?=[a-z]))|[\s\\${}_`'\"\u200b-\u200f\ufeff]"
+)
+_LONGEST_SPELLING = 200
+
+
+def skeleton(text: str) -> str:
+    """What all spellings of a name share: `ω_{α}`, `omega_alpha` and `ωα` give `omegaalpha`."""
+    plain = _MARKUP.sub("", unicodedata.normalize("NFKC", text)).translate(_SPELLED_OUT)
+    # Python reserves `lambda`, so sympy's users write `lamda`.
+    return plain.replace("lamda", "lambda")
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        groups.setdefault(key(name), []).append(name)
+    return groups
+
+
+@lru_cache(maxsize=512)
+def _tables(names: tuple[str, ...]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    return _grouped(names, skeleton), _grouped(names, lambda name: skeleton(name).casefold())
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """The names that an equation about one world may use."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    constants: tuple[str, ...] = ()
+
+    def candidates(self, text: str, *, any_case: bool = True) -> list[str]:
+        """The names that the text may stand for, keeping only those that it spells most closely."""
+        own = self.inputs + self.constants + self.outputs
+        text = text.strip()
+        if text in own:
+            return [text]
+        if len(text) > _LONGEST_SPELLING:
+            return []
+        same_case, folded = _tables(own)
+        key = skeleton(text)
+        return list(same_case.get(key) or (folded.get(key.casefold(), ()) if any_case else ()))
+
+    def resolve(self, text: str) -> str | None:
+        """The world's own spelling of a name as someone typed it, or None if it fits no name or several."""
+        found = self.candidates(text)
+        return found[0] if len(found) == 1 else None

@@ -1,0 +1,43 @@
+"""Views of a tree that the reader and the writers share."""
+
+import math
+from typing import TypeGuard
+
+from .tree import Node, Num, Op
+
+CONDITIONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne", "and", "or", "not"})
+
+
+def is_condition(node: Node) -> TypeGuard[Op]:
+    return isinstance(node, Op) and node.name in CONDITIONS
+
+
+def as_condition(node: Node) -> Op:
+    """The node as a test: a number is true unless it is 0."""
+    return node if is_condition(node) else Op("ne", (node, Num(0.0)))
+
+
+def unsigned(node: Node) -> tuple[bool, Node]:
+    """Whether a minus sign can be written in front of the node, and what then follows it."""
+    if isinstance(node, Num):
+        return (True, Num(-node.value)) if node.value < 0 else (False, Num(node.value + 0.0))
+    if isinstance(node, Op) and node.name == "neg":
+        negative, inner = unsigned(node.args[0])
+        return not negative, inner
+    if isinstance(node, Op) and node.name in ("mul", "div"):
+        signs, factors = zip(*map(unsigned, node.args), strict=True)
+        return sum(signs) % 2 == 1, Op(node.name, factors)
+    return False, node
+
+
+def branches(node: Op) -> list[tuple[Node, Op | None]]:
+    """A `where`, or a condition used as a number, as (value, test) pairs. None stands for `otherwise`."""
+    if node.name != "where":
+        return [(Num(1.0), node), (Num(0.0), None)]
+    pairs: list[tuple[Node, Op | None]] = []
+    rest: Node = node
+    while isinstance(rest, Op) and rest.name == "where":
+        test, value, rest = rest.args
+        pairs.append((value, as_condition(test)))
+    is_gap = isinstance(rest, Num) and math.isnan(rest.value)
+    return pairs if is_gap else [*pairs, (rest, None)]
