@@ -1,8 +1,10 @@
 """Text to a bounded tree, and a tree to values or back to text."""
 
 from .errors import EquationError
+from .mathml import to_mathml
 from .names import Names
 from .reader import Equation, read_equation, read_equations
+from .symbolic import to_sympy
 from .text import to_text
 from .tree import (
     Array,
@@ -35,6 +37,8 @@ __all__ = [
     "read_equations",
     "substitute",
     "switch",
+    "to_mathml",
+    "to_sympy",
     "to_text",
     "variables",
     "walk",

@@ -38,7 +38,7 @@ class _Writer:
         if isinstance(node, Var):
             return node.name, _ATOM
         if isinstance(node, Num):
-            named = {math.pi: "pi", math.inf: "oo"}.get(node.value)
+            named = {math.pi: "pi", math.e: "E", math.inf: "oo"}.get(node.value)
             return self._builtin(named) if named else number_text(node.value), _ATOM
         first, *rest = node.args
         match node.name:
