@@ -1,0 +1,36 @@
+"""The `science-env` command. Each module in `commands` is one sub-command."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from . import commands
+from .errors import ScienceEnvError
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Serve Science Environment, play it with agents, and inspect the results.",
+        no_args_is_help=True,
+        add_completion=False,
+        # Rich tracebacks print local variables, keys among them.
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        if not module.name.startswith("_"):
+            app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    return app
+
+
+def main() -> None:
+    try:
+        build()(prog_name="science-env")
+    except ScienceEnvError as error:
+        print(f"science-env: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

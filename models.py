@@ -1,0 +1,230 @@
+"""The wire's shapes: reset options, actions, observations, results, state and tasks."""
+
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+ActionType: TypeAlias = Literal[
+    "run_experiment", "form_hypothesis", "revise_hypothesis", "flag_observation", "submit"
+]
+InsightKind: TypeAlias = Literal[
+    "linear",
+    "quadratic",
+    "cubic",
+    "nonlinear",
+    "nonpolynomial",
+    "increasing",
+    "decreasing",
+    "irrelevant",
+    "interaction",
+    "additive",
+    "threshold",
+]
+Prior: TypeAlias = Literal["none", "partial", "full"]
+Split: TypeAlias = Literal["train", "validation", "test"]
+Range: TypeAlias = tuple[float, float]
+
+ACTION_TYPES: tuple[ActionType, ...] = get_args(ActionType)
+INSIGHT_KINDS: tuple[InsightKind, ...] = get_args(InsightKind)
+PRIORS: tuple[Prior, ...] = get_args(Prior)
+SPLITS: tuple[Split, ...] = get_args(Split)
+MAX_ID_LENGTH = 256
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().casefold() if isinstance(value, str) else value
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+_AnyCase = BeforeValidator(_folded)
+_Numeric = BeforeValidator(_not_a_flag)
+
+
+class ResetOptions(BaseModel):
+    """What a reset may choose. Every field is optional."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
+
+    task_id: Annotated[str, _AnyCase] = "harmonic_world"
+    task_version: Annotated[int | None, _Numeric] = Field(None, description="Refuse any other version.")
+    seed: Annotated[int | None, Field(ge=-(2**63), lt=2**64), _Numeric] = Field(
+        None, description="Draws the world. Random if left out."
+    )
+    reference: Annotated[bool, _AnyCase] = Field(False, description="Play the task's fixed, published world.")
+    level: Annotated[int | None, _Numeric] = Field(None, description="For tasks with levels; else ignored.")
+    split: Annotated[Split, _AnyCase] = "train"
+    noise: Annotated[float, Field(ge=0, le=1000), _Numeric] = Field(
+        1.0, description="A multiple of the task's own noise."
+    )
+    prior: Annotated[Prior | None, _AnyCase] = Field(None, description="How much the agent is told.")
+    log: Annotated[Literal["full", "latest"], _AnyCase] = Field("full", description="latest: new rows only.")
+    reward_mode: Annotated[Literal["shaped", "sparse"], _AnyCase] = "shaped"
+    reveal: Annotated[bool, _AnyCase] = Field(False, description="Put the hidden law in the result.")
+    episode_id: str | None = Field(None, max_length=MAX_ID_LENGTH)
+    request_id: str | None = Field(None, max_length=MAX_ID_LENGTH)
+
+
+class Insight(BaseModel):
+    """A statement about the law, such as: the output is quadratic in β."""
+
+    kind: InsightKind
+    input: str | None = None
+    output: str | None = None
+
+
+class ScienceAction(BaseModel):
+    """One step. Which fields count depends on `action_type`."""
+
+    action_type: str = Field(json_schema_extra={"enum": list(ACTION_TYPES)})
+    inputs: dict[str, float] | None = Field(None, description="run_experiment: a value for every input")
+    hypothesis_id: str | None = None
+    equation: str | None = Field(None, description="With numbers for all constants")
+    equation_secondary: str | None = Field(
+        None, description="The second output, or the law once the first input reaches claimed_threshold"
+    )
+    claimed_threshold: float | None = None
+    noted_phase_transition: bool | None = None
+    noted_coupling: bool | None = None
+    parameters: dict[str, float] | None = Field(None, description="submit: where the task names parameters")
+    observation_text: str | None = Field(None, description="flag_observation: what you noticed")
+    insight: Insight | None = None
+
+
+class Experiment(BaseModel):
+    inputs: dict[str, float]
+    outputs: dict[str, float]
+    step: int
+
+
+class Fit(BaseModel):
+    """A hypothesis against the agent's own readings. A figure is null where it is undefined."""
+
+    readings: int
+    rmse: float | None
+    r2: float | None
+
+
+class Hypothesis(BaseModel):
+    id: str
+    equation: str | None
+    equation_secondary: str | None
+    step_formed: int
+    read_as: str | None = Field(description="The first output's right side as understood, in sympy syntax.")
+    read_as_secondary: str | None = Field(description="The same for the second output, if there is one.")
+    fit: Fit
+
+
+class Flag(BaseModel):
+    text: str
+    step: int
+    read_as: list[Insight] = Field(description="The statements found in the note. They are checked at the end.")
+
+
+class Mistake(BaseModel):
+    code: str
+    message: str
+
+
+class Result(BaseModel):
+    """A finished episode's grade, and the options that were played."""
+
+    score: float = Field(ge=0, le=1)
+    components: dict[str, float]
+    r2: float
+    extrapolation_error: float | None = Field(description="Null if the claim is missing or not finite there.")
+    exact_form: bool
+    recovered: bool
+    submitted: bool = Field(description="False if the steps ran out.")
+    experiments: int
+    refused: int
+    claim: dict[str, str] = Field(description="What was graded: each output's right side, in sympy syntax.")
+    graded_ranges: dict[str, Range] = Field(description="How far the held-out points reach in each input.")
+    task_id: str
+    task_version: int
+    seed: int | None
+    reference: bool
+    level: int | None
+    split: Split | None
+    noise: float
+    prior: Prior
+    secret_fingerprint: str | None
+    law: dict[str, str | float] | None = Field(description="With `reveal`: the fields of an exact submit.")
+
+
+class Observation(BaseModel):
+    """All that the agent sees. On the wire, `reward` and `done` stand beside it."""
+
+    task_id: str
+    universe_name: str
+    difficulty: str
+    description: str
+    available_inputs: list[str]
+    available_outputs: list[str]
+    input_ranges: dict[str, Range]
+    noise: float = Field(description="The standard deviation of a reading.")
+    experiment_log: list[Experiment]
+    hypotheses: list[Hypothesis]
+    flags: list[Flag]
+    steps_used: int
+    steps_remaining: int
+    probes_remaining: int
+    last_reward: float
+    cumulative_reward: float
+    message: str
+    error: Mistake | None
+    result: Result | None
+    metadata: dict[str, Any]
+    reward: float | None = None
+    done: bool = False
+
+
+class Reply(BaseModel):
+    """The answer to a reset or a step."""
+
+    observation: Observation
+    reward: float
+    done: bool
+
+    def unwrap(self) -> Observation:
+        """The observation with `reward` and `done` filled in."""
+        self.observation.reward = self.reward
+        self.observation.done = self.done
+        return self.observation
+
+
+class State(BaseModel):
+    episode_id: str | None = None
+    step_count: int = Field(0, description="Steps taken, mistakes included.")
+    task_id: str | None = None
+    cumulative_reward: float = 0.0
+    done: bool = False
+
+
+class Form(BaseModel):
+    """A law with unknown constants: a right side for each output, in sympy syntax."""
+
+    equations: dict[str, str]
+    constants: list[str]
+
+
+class TaskInfo(BaseModel):
+    """A task as whoever resets may know it. This is more than the agent is told."""
+
+    task_id: str
+    version: int
+    name: str
+    difficulty: str
+    description: str
+    max_steps: int = Field(description="The most that any of its worlds allows.")
+    rubric: dict[str, float]
+    levels: list[int]
+    default_prior: Prior
+    splits: dict[Split, int] = Field(description="How many rows each split lists.")
+    family: list[Form] = Field(description="The forms that its laws take, where those are public.")
+    max_messages: int | None = Field(description="A cap on a model's messages, where the task sets one.")
+    max_calls_per_message: int | None
