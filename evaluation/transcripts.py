@@ -1,0 +1,191 @@
+"""Transcripts: JSON Lines, one whole episode a line, so that a run can be appended to, cut and joined."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from .. import codec
+from ..errors import RecordError, quoted
+from ..models import Experiment, Flag, Hypothesis, Mistake, Observation, ResetOptions, Result
+from ..players import Verdict
+
+FORMAT = "science_env.transcript"
+VERSION = 1
+_LINE_START = b'{"format":"' + FORMAT.encode()
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Step(BaseModel):
+    """One action as it was sent, and what it added to the observation."""
+
+    action: Any
+    reward: float
+    message: str = ""
+    error: Mistake | None = None
+    experiment: Experiment | None = None
+    hypothesis: Hypothesis | None = Field(None, description="The one that this step formed or revised.")
+    flag: Flag | None = None
+    passed: bool = Field(False, description="The agent had stopped, and the step was spent for it.")
+
+
+class Message(BaseModel):
+    """What a model wrote around its actions."""
+
+    after_step: int = Field(description="How many steps had been taken when it was written.")
+    text: str = ""
+    reasoning: str = ""
+
+
+class Transcript(BaseModel):
+    """One agent on one world. It has a result or an outage, never both."""
+
+    agent: str
+    settings: dict[str, Any] = Field(default_factory=dict, description="Those that change how it plays.")
+    options: ResetOptions
+    secret_fingerprint: str | None = None
+    result: Result | None = None
+    outage: str | None = None
+    verdict: Verdict | None = None
+    opening: Observation | None = Field(None, description="Missing only if the reset met an outage.")
+    steps: list[Step] = Field(default_factory=list)
+    messages: list[Message] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.result is None) == (self.outage is None):
+            raise ValueError("an episode needs either a result or an outage")
+        if self.result is not None and self.opening is None:
+            raise ValueError("an episode with a result needs its opening")
+        if self.options.seed is None and not self.options.reference:
+            raise ValueError("the options need a seed, or reference")
+        return self
+
+    @property
+    def key(self) -> tuple[str, ResetOptions, str | None]:
+        """Transcripts with the same key are attempts at the same episode."""
+        return self.agent, self.options, self.secret_fingerprint
+
+    @property
+    def experiments(self) -> list[Experiment]:
+        return [step.experiment for step in self.steps if step.experiment]
+
+    @property
+    def label(self) -> str:
+        """The world in a few words, such as `open_world test seed 3 level 4 prior none`."""
+        options = self.options
+        world = "reference" if options.reference else f"{options.split} seed {options.seed}"
+        level = "" if options.level is None else f" level {options.level}"
+        prior = "" if options.prior is None else f" prior {options.prior}"
+        return f"{options.task_id} {world}{level}{prior}"
+
+
+def _line_of(transcript: Transcript) -> bytes:
+    fields = transcript.model_dump(exclude_defaults=True) | {"options": transcript.options.model_dump()}
+    return codec.dumps({"format": FORMAT, "version": VERSION, **fields}) + b"\n"
+
+
+def _parsed(line: bytes) -> Transcript:
+    try:
+        fields = codec.loads(line)
+    except ValueError as error:
+        cause = str(error).replace("line 1 column", "column")
+        raise ValueError(f"cut short or damaged ({cause}). Each line holds one whole episode") from None
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise ValueError(f'not a transcript, which is an object with "format": "{FORMAT}"')
+    if fields.get("version") != VERSION:
+        version = quoted(fields.get("version"))
+        raise ValueError(f"the format's version is {version}, and this release reads version {VERSION}")
+    try:
+        return Transcript.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{quoted(place[1:])}: {cause}" if place else cause) from None
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        # PowerShell saves redirected text as UTF-16.
+        encoding = "utf-16" if file.peek(2).startswith(_WIDE_MARKS) else "utf-8"
+        errors = "replace" if encoding == "utf-16" else "surrogateescape"
+        for line in io.TextIOWrapper(file, encoding, errors):
+            yield line.removeprefix("\ufeff").strip().encode(errors="surrogateescape")
+
+
+def numbered_transcripts(path: Path | str) -> Iterator[tuple[int, Transcript]]:
+    """Every episode of a file with its line number, up to a RecordError that names the first bad line."""
+    try:
+        for number, line in enumerate(_lines(Path(path)), 1):
+            if not line:
+                continue
+            try:
+                transcript = _parsed(line)
+            except ValueError as error:
+                raise RecordError(f"{path}, line {number}: {error}.") from None
+            yield number, transcript
+    except OSError as error:
+        raise RecordError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def standing(transcripts: Iterable[Transcript]) -> list[Transcript]:
+    """One attempt at each episode: the first that has a result, or else the latest outage."""
+    kept: dict[object, Transcript] = {}
+    for transcript in transcripts:
+        earlier = kept.get(transcript.key)
+        if earlier is None or earlier.result is None:
+            kept[transcript.key] = transcript
+    return list(kept.values())
+
+
+def read_transcripts(path: Path | str) -> list[Transcript]:
+    """A run's episodes, each once. An outage is left out if a later attempt got through."""
+    return standing(transcript for _, transcript in numbered_transcripts(path))
+
+
+def prepare_to_append(path: Path) -> list[Transcript]:
+    """Create the file, or read it and drop a last line that an interrupted write left unfinished."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            file.seek(0)
+            content = file.read()
+            if content.startswith(_WIDE_MARKS):
+                raise RecordError(f"{path} is UTF-16. Save it as UTF-8 to add to it.")
+            tail = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
+            if _is_torn(tail):
+                file.truncate(len(content) - len(tail))
+                tail = b""
+            # Read before writing, so that a file of another kind is left as it was.
+            transcripts = read_transcripts(path)
+            if tail:
+                file.write(b"\n")
+    except OSError as error:
+        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
+    return transcripts
+
+
+def _is_torn(tail: bytes) -> bool:
+    if not tail or not _LINE_START.startswith(tail[: len(_LINE_START)]):
+        return False
+    try:
+        codec.loads(tail)
+    except ValueError:
+        return True
+    return False
+
+
+def append_transcript(path: Path | str, transcript: Transcript) -> None:
+    """Add an episode to a file, in one write that is on the disk when this returns."""
+    try:
+        with open(path, "ab") as file:
+            file.write(_line_of(transcript))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
