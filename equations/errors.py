@@ -6,6 +6,8 @@ Code: TypeAlias = Literal["ambiguous", "unknown_name", "unfitted_constant", "not
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
+# One level of brackets can hold a sum and a product.
+MAX_TREE_DEPTH = 120
 MAX_NODES = 4000
 _MAX_MESSAGE = 500
 _MAX_EXCERPT = 24
@@ -25,7 +27,8 @@ class EquationError(ValueError):
 class RefusalError(Exception):
     """A fault at an index of the text, which the reader words as an `EquationError`.
 
-    Without `advice`, the message ends with an example in the world's names.
+    Without `advice`, the message ends with an example in the world's names. In `cause` and `advice`,
+    {x} stands for an input, {y} for an output and {example} for that example. `at` is -1 for the whole text.
     """
 
     def __init__(self, code: Code, cause: str, at: int, advice: str = "") -> None:
@@ -33,6 +36,10 @@ class RefusalError(Exception):
         self.cause = cause
         self.at = at
         self.advice = advice
+
+
+def too_deep(at: int) -> RefusalError:
+    return RefusalError("too_large", f"The equation is nested more than {MAX_DEPTH} levels deep", at)
 
 
 def _one_line(text: str) -> str:

@@ -1,26 +1,19 @@
-"""Text to equations. This first reader takes Python's syntax only."""
+"""Text to equations: markup, tokens, prose, grammar and checks, in that order."""
 
-import ast
-import math
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .errors import MAX_LENGTH, EquationError
-from .names import Names
-from .tree import OPERATIONS, Node, Num, Op, Var
-
-_OPS = {
-    ast.Add: "add",
-    ast.Mult: "mul",
-    ast.Div: "div",
-    ast.Pow: "pow",
-    ast.Lt: "lt",
-    ast.LtE: "le",
-    ast.Gt: "gt",
-    ast.GtE: "ge",
-    ast.Eq: "eq",
-    ast.NotEq: "ne",
-}
+from .checks import Checker
+from .errors import MAX_LENGTH, EquationError, RefusalError, excerpt, too_deep
+from .layout import paired, settled, unwrapped
+from .markup import without_markup
+from .names import Names, skeleton
+from .parser import Parser
+from .prose import without_prose
+from .scanner import scan
+from .shapes import EQUATION, LIST, is_op
+from .sides import is_output_like
+from .tree import Node, Num, Var
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,52 +24,144 @@ class Equation:
     tree: Node
 
 
-def _tree(node, names):
-    match node:
-        case ast.Constant(value=int() | float()):
-            return Num(float(node.value))
-        case ast.Name(id=word):
-            name = names.resolve(word)
-            if name and name not in names.outputs:
-                return Var(name)
-            if word == "pi":
-                return Num(math.pi)
-            raise EquationError("unknown_name", f"Unknown name {word}.")
-        case ast.UnaryOp(op=ast.USub()):
-            inner = _tree(node.operand, names)
-            return Num(-inner.value) if isinstance(inner, Num) else Op("neg", (inner,))
-        case ast.BinOp(op=ast.Sub()):
-            return Op("add", (_tree(node.left, names), Op("neg", (_tree(node.right, names),))))
-        case ast.BinOp() if type(node.op) in _OPS:
-            return Op(_OPS[type(node.op)], (_tree(node.left, names), _tree(node.right, names)))
-        case ast.Compare(ops=[op]) if type(op) in _OPS:
-            return Op(_OPS[type(op)], (_tree(node.left, names), _tree(node.comparators[0], names)))
-        case ast.IfExp():
-            return Op("where", tuple(_tree(part, names) for part in (node.test, node.body, node.orelse)))
-        case ast.Call(func=ast.Name(id="Piecewise")):
-            tree = Num(math.nan)
-            for pair in reversed(node.args):
-                value, test = (_tree(part, names) for part in pair.elts)
-                tree = value if test == Num(1.0) else Op("where", (test, value, tree))
-            return tree
-        case ast.Call(func=ast.Name(id=word)):
-            word = word.lower().replace("arc", "a").replace("ln", "log")
-            if word in OPERATIONS:
-                return Op(word, tuple(_tree(arg, names) for arg in node.args))
-    raise EquationError("not_an_equation", "This is not Python arithmetic.")
+@dataclass(frozen=True, slots=True)
+class _Statement:
+    left: Var | None
+    right: Node
+    at: int
+
+
+def _statements(node: Node, parser: Parser, left: Node | None = None, at: int = 0) -> Iterator[_Statement]:
+    at = parser.places.get(id(node), (node, at))[1]
+    if is_op(node, EQUATION):
+        inner, right = node.args
+        yield from _statements(
+            right, parser, inner if left is None or is_op(right, LIST) else _same(left, inner, at), at
+        )
+    elif is_op(left, LIST):
+        if not is_op(node, LIST) or len(node.args) != len(left.args):
+            raise RefusalError("not_an_equation", "The two sides list different numbers of things", at)
+        for name, item in zip(left.args, node.args, strict=True):
+            yield from _statements(item, parser, name, at)
+    elif is_op(node, LIST):
+        for item in node.args:
+            yield from _statements(item, parser, None if is_op(item, EQUATION) else left, at)
+    else:
+        yield _Statement(left if isinstance(left, Var) else None, node, at)
+
+
+def _same(outer: Node, inner: Node, at: int) -> Node:
+    if not (isinstance(outer, Var) and isinstance(inner, Var)):
+        raise RefusalError("ambiguous", "This chain of '=' states more than one equation", at)
+    return inner
+
+
+def _parse(text: str, names: Names) -> tuple[Parser, list[_Statement]]:
+    plain = without_markup(text)
+    tokens = unwrapped(settled(scan(plain, names), len(names.outputs) > 1))
+    if not tokens:
+        raise RefusalError("not_an_equation", "The equation is empty", -1)
+    kept = unwrapped(without_prose(tokens))
+    if not kept:
+        raise tokens[0].refusal("not_an_equation", "This is prose, not an equation")
+    parser = Parser(plain, paired(kept), names)
+    return parser, list(_statements(parser.clauses(), parser))
+
+
+def _sorted_out(statements: list[_Statement], names: Names) -> tuple[list[_Statement], dict[str, Node]]:
+    """The laws, and the definitions of the names that they use."""
+    if len(statements) == 1:
+        return statements, {}
+    last = statements[-1]
+    # `return ω` adds nothing to the line that gave ω its value.
+    if (
+        last.left is None
+        and isinstance(last.right, Var)
+        and any(last.right == other.left for other in statements)
+    ):
+        statements = statements[:-1]
+    used = {skeleton(name) for statement in statements for name in _names_in(statement.right)}
+    laws: list[_Statement] = []
+    definitions: dict[str, Node] = {}
+    for statement in statements:
+        left = statement.left
+        if left is None or left.name in names.outputs:
+            laws.append(statement)
+        elif (key := skeleton(left.name)) in definitions:
+            raise RefusalError("ambiguous", f"{excerpt(left.name)} is given two values", statement.at)
+        elif key in used:
+            definitions[key] = statement.right
+        elif is_output_like(left.name, names) or not isinstance(statement.right, Num):
+            laws.append(statement)
+    if not laws:
+        raise RefusalError("not_an_equation", "None of these gives {y}", 0)
+    return laws, definitions
+
+
+def _names_in(tree: Node) -> set[str]:
+    """Like `variables`, for a tree whose shared branches have not been counted yet."""
+    found: set[str] = set()
+    seen: set[int] = set()
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Var):
+            found.add(node.name)
+        elif not isinstance(node, Num) and id(node) not in seen:
+            seen.add(id(node))
+            pending += node.args
+    return found
+
+
+def _read(text: str, names: Names, *, several: bool) -> tuple[Equation, ...]:
+    parser, statements = _parse(text, names)
+    laws, definitions = _sorted_out(statements, names)
+    if len(laws) > 1 and not several:
+        raise RefusalError("ambiguous", "A second equation starts in a field that takes one", laws[1].at)
+    checker = Checker(names, definitions, parser.places)
+    equations = []
+    for law in laws:
+        left = None if law.left is None else law.left.name
+        if law.left is not None and not is_output_like(law.left.name, names):
+            checker.unknown_left(law.left)
+        equations.append(Equation(left if left in names.outputs else None, checker.checked(law.right)))
+    if checker.unknown:
+        raise checker.refusal()
+    return tuple(equations)
+
+
+def _worded(refusal: RefusalError, text: str, names: Names) -> EquationError:
+    # The example is the same in every world, so that it hints at no law.
+    x, y = (*names.inputs, "3")[0], (*names.outputs, "y")[0]
+    near = excerpt(text[refusal.at :])
+    place = (
+        "" if refusal.at < 0 else f" (character {refusal.at + 1}, at '{near}')" if near else " (at the end)"
+    )
+    cause, advice = (
+        part.replace("{example}", "{y} = 1.5*{x} + 2.").replace("{x}", x).replace("{y}", y)
+        for part in (refusal.cause, refusal.advice or "Write, for example, {example}")
+    )
+    return EquationError(refusal.code, f"{cause}{place}. {advice}")
+
+
+def _read_or_refuse(text: str, names: Names, *, several: bool) -> tuple[Equation, ...]:
+    try:
+        if len(text) > MAX_LENGTH:
+            cause = f"The equation has {len(text):,} characters, and the limit is {MAX_LENGTH:,}"
+            raise RefusalError("too_large", cause, -1)
+        return _read(text, names, several=several)
+    except RefusalError as refusal:
+        raise _worded(refusal, text, names) from None
+    except RecursionError:
+        # The limits keep the reader within Python's stack, unless the caller has used most of it.
+        raise _worded(too_deep(-1), text, names) from None
 
 
 def read_equation(text: str, names: Names) -> Equation:
-    if len(text) > MAX_LENGTH:
-        raise EquationError("too_large", "The equation is longer than 2,000 characters.")
-    *left, right = re.split(r"(?<![<>=!])=(?!=)", text, maxsplit=1)
-    output = names.resolve(left[0]) if left else None
-    try:
-        body = ast.parse(right.strip().replace("^", "**"), mode="eval").body
-    except (SyntaxError, ValueError) as error:
-        raise EquationError("not_an_equation", "This is not Python arithmetic.") from error
-    return Equation(output if output in names.outputs else None, _tree(body, names))
+    """The one equation that the text states. Raises `EquationError` for anything else."""
+    return _read_or_refuse(text, names, several=False)[0]
 
 
 def read_equations(text: str, names: Names) -> tuple[Equation, ...]:
-    return tuple(read_equation(part, names) for part in text.split(";"))
+    """The one or more equations that the text states, in its order. Raises `EquationError`."""
+    return _read_or_refuse(text, names, several=True)

@@ -8,6 +8,25 @@ from .tree import Node, Num, Op
 CONDITIONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne", "and", "or", "not"})
 
 
+# Nodes of these two names exist only while a text is being read.
+LIST = "list"
+EQUATION = "equation"
+
+GAP = Num(math.nan)
+
+
+def is_op(node: Node | None, *names: str) -> TypeGuard[Op]:
+    return isinstance(node, Op) and node.name in names
+
+
+def joined(name: str, parts: list[Node]) -> Node:
+    return parts[0] if len(parts) == 1 else Op(name, tuple(parts))
+
+
+def negated(node: Node) -> Node:
+    return Num(-node.value) if isinstance(node, Num) else Op("neg", (node,))
+
+
 def is_condition(node: Node) -> TypeGuard[Op]:
     return isinstance(node, Op) and node.name in CONDITIONS
 
@@ -25,8 +44,9 @@ def unsigned(node: Node) -> tuple[bool, Node]:
         negative, inner = unsigned(node.args[0])
         return not negative, inner
     if isinstance(node, Op) and node.name in ("mul", "div"):
-        signs, factors = zip(*map(unsigned, node.args), strict=True)
-        return sum(signs) % 2 == 1, Op(node.name, factors)
+        negative, first = unsigned(node.args[0])
+        if negative:
+            return True, Op(node.name, (first, *node.args[1:]))
     return False, node
 
 

@@ -1,0 +1,114 @@
+"""Blanks out what surrounds an equation, and unifies characters. Every character keeps its index."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᐟᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵅᵝᵞᵟᵋᶿᵠᵡ"
+SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉ₐₑₒₓₕₖₗₘₙₚₛₜᵢⱼᵣᵤᵥᵦᵧᵨᵩᵪ"
+FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
+
+_LOOKALIKES = {
+    char: plain
+    for plain, chars in {
+        "-": "−–—‐‑‒―﹣➖",
+        "*": "×·⋅∙•∗✕✖⨯⋆・",
+        "/": "÷∕⁄",
+        "^": "ˆ",
+        "|": "∣│‖",
+        '"': "“”„«»",
+        "'": "‘’",
+        "\n": "\x85\u2028\u2029",
+        # Invisible characters, the hat on an estimate, and the pieces of a tall brace.
+        " ": "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\xad\ufe0f\u0302⎧⎨⎩⎪",
+    }.items()
+    for char in chars
+}
+_NOT_ASCII = re.compile(f"[^\\x00-\\x7fα-ω{SUPERSCRIPTS}{SUBSCRIPTS}{FRACTIONS}]")
+
+
+@lru_cache(maxsize=4096)
+def _plain(char: str) -> str:
+    compatible = unicodedata.normalize("NFKC", char)
+    is_same_thing = len(compatible) == 1 and unicodedata.category(char) != "No"
+    return _LOOKALIKES.get(char, compatible if is_same_thing else char)
+
+
+def _blank(match: re.Match[str]) -> str:
+    """Spaces for the match, except for what its `keep` group holds."""
+    kept = match.groupdict().get("keep")
+    if kept is None:
+        return " " * len(match[0])
+    return (" " * (match.start("keep") - match.start()) + kept).ljust(len(match[0]))
+
+
+_HTML = {"&lt;": "<", "&gt;": ">", "&le;": "≤", "&ge;": "≥", "&amp;": "&", "&nbsp;": " ", "<br>": "\n"} | {
+    "<sup>": "^{",
+    "</sup>": "}",
+    "<sub>": "_{",
+    "</sub>": "}",
+}
+_FONT = r"\\(?:math[a-z]+|operatorname\*?|boldsymbol|bm|pmb|(?:wide)?hat)"
+_TEXT = r"(?:\\|\t(?=ext))(?:t?ext(?:rm|bf|it|tt|sf|normal)?|mbox)"
+_BULLET = r"(?:[-*+]|\(?\d{1,2}[.)])[ \t]++"
+_STARTS_A_ROW = r"(?=(?:[$`*]|\\\()*+(?:[^\W\d]|\\)[^=<>≤≥≈:\n]{0,40}+[=<>≤≥≈:])"
+
+# Each rule: a string without which it cannot match, its pattern, and the replacement of the same length.
+_RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
+    (cue, re.compile(pattern, re.MULTILINE), replace)
+    for cue, pattern, replace in [
+        ("\r", r"\r(?!ight|ho\b)", lambda _: "\n"),
+        ("```", r"```(?:(?:python3?|py|latex|tex|math|text|plaintext|json|sympy)\b|[a-z]+$)", _blank),
+        ("~~~", r"^~~~[a-z]*$", _blank),
+        ("#", r"#.*", _blank),
+        ("", "|".join(_HTML), lambda match: _HTML[match[0]].rjust(len(match[0]))),
+        ("</", r"</?(?:answer|final_answer|equation|law|solution|code|pre|strong|em|math)>", _blank),
+        ("\\\n", r"(?<!\\)\\\n", _blank),
+        ("{", _TEXT + r" ?\{(?P<keep>[^{}]*+)\}", _blank),
+        ("{", _FONT + r" ?\{(?P<keep>[\w\\ ]*+)\}", _blank),
+        (
+            "\\",
+            r"(?P<keep>\\\\)(?:\[[\d.]++(?:pt|em|ex|mm)\])?|\\[][()]|\\(?:tag|label|hspace)\*?\{[^{}]*+\}",
+            _blank,
+        ),
+        ("\\", rf"(?:{_FONT}|{_TEXT})(?![a-z])", _blank),
+        ("import", r"^[ \t]*+(?:from [\w.]++ )?import [\w., *]++;?", _blank),
+        ("ymbol", r"^[\w, \t]++= ?(?:\w++\.)?[sS]ymbols?\([^()\n]*+\)", _blank),
+        ("def ", r'\bdef \w++\([^()]*+\)(?: ?-> ?[\w.]++)?:(?:\s*+"""[^"]*+""")?', _blank),
+        ("lambda ", r"(?:^|(?<=[=`]))[ \t]*+lambda \w++(?:, ?\w++)*+ ?:", _blank),
+        ("R", r"[,;] ?(?:with )?\$?R(?:²|\^2|\^\{2\}|\*\*2) ?[=≈] ?[\d.]++\$?(?=[ \t]*+$)", _blank),
+        ("R", r"(?<=\s)\(\$?R(?:²|2|\^2|\^\{2\}|\*\*2) ?[=≈>] ?[\d.]++\$?\)", _blank),
+        ("> ", r"\A\s*+>{1,3} ", _blank),
+        ("\n", rf"^[ \t]*+{_BULLET}{_STARTS_A_ROW}", lambda match: ";".ljust(len(match[0]))),
+        ("", r"\A\d[.)] (?=[^\W\d]\w*+ ?=)", _blank),
+        # Emphasis opens where no power or product could stand, and closes where no operand follows.
+        (
+            "*",
+            r"(?:^|(?<=[:=;])|(?<=\bis))[ \t]*+(\*{1,3}+)(?=\S)(?P<keep>.{1,300}?)"
+            r"(?:(?<=:)\1|(?<![*\s])\1(?=[ \t]*+(?:$|[=≈:,;]|\.(?!\d)|(?:and|if|for|when)\b)))",
+            _blank,
+        ),
+    ]
+]
+_NEEDS_RULES = re.compile(r"[\r\n`~#&\\\t:R]|</|<br|> |import|ymbol|(?:\A|[=;]|is)\s*+\*|\A\d[.)] ")
+_BACKSLASHES = re.compile(r"\\+")
+_DOUBLED_COMMAND = re.compile(r"\\\\[a-zA-Z]{2}")
+
+
+def _undoubled(text: str) -> str:
+    """LaTeX that was escaped once too often, as it was meant."""
+    if not _DOUBLED_COMMAND.search(text) or any(len(run) % 2 for run in _BACKSLASHES.findall(text)):
+        return text
+    return _BACKSLASHES.sub(lambda run: run[0][::2].rjust(len(run[0])), text)
+
+
+def without_markup(text: str) -> str:
+    """The text with fences, emphasis, comments, fonts and Python's scaffolding turned into spaces."""
+    text = _NOT_ASCII.sub(lambda match: _plain(match[0]), text)
+    if _NEEDS_RULES.search(text):
+        text = _undoubled(text)
+        for cue, pattern, replace in _RULES:
+            if cue in text:
+                text = pattern.sub(replace, text)
+    return text.replace("$", " ").replace("`", " ")

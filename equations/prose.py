@@ -1,0 +1,157 @@
+"""Drops the words around an equation, unless they could change what it says."""
+
+from collections.abc import Iterator
+
+from .tokens import OPERAND_ENDS, OPERATORS, Token
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_MATHEMATICS = OPERATORS | {"=", "relation", "frac", "root"}
+_ALTERING = _words(
+    "plus minus times squared cubed divided multiplied half twice double doubled halved negated negative "
+    "positive inverse reciprocal derivative integral logarithm root otherwise else elsewhere"
+)
+# These bound a range when a number stands beside them.
+_BOUNDING = _words(
+    "below above under over beyond past until unless except after before between up least most than exceeds "
+    "if when while"
+)
+_LINKS = _words("is are be equals get gives obtain find found")
+_HEDGES = _words("approximately approx about roughly probably likely simply just exactly by as given written")
+_LAW_WORDS = _words(
+    "law equation answer formula hypothesis model result relationship relation function output fit guess "
+    "expression solution it we i"
+)
+
+
+def is_plain_word(token: Token) -> bool:
+    return token.kind == "word" and len(token.text) > 1 and token.text.replace("'", "").isalpha()
+
+
+def _has_mathematics(tokens: list[Token]) -> bool:
+    for index, token in enumerate(tokens):
+        after = tokens[index + 1] if index + 1 < len(tokens) else token
+        is_hyphen = token.kind == "-" and not token.spaced and not after.spaced and is_plain_word(after)
+        is_hyphen = (
+            is_hyphen and index > 0 and tokens[index - 1].text.isalpha() and tokens[index - 1].kind != "input"
+        )
+        is_call = token.kind in ("function", "word") and after.kind == "(" and not after.spaced
+        if is_call or (token.kind in _MATHEMATICS and not is_hyphen):
+            return True
+    return False
+
+
+def _is_remark(tokens: list[Token]) -> bool:
+    if not any(map(is_plain_word, tokens)) or _has_mathematics(tokens):
+        return False
+    words = [token.text.lower() for token in tokens]
+    has_number = any(token.kind == "number" for token in tokens)
+    names_input = any(token.kind == "input" for token in tokens)
+    bounds = _BOUNDING.intersection(words) or ("for" in words and names_input)
+    return not _ALTERING.intersection(words) and not (has_number and bounds)
+
+
+def _introduces_law(tokens: list[Token]) -> bool:
+    return any(token.kind == "output" or token.text.lower() in _LAW_WORDS for token in tokens)
+
+
+def _left_side(lead: list[Token], rest: list[Token]) -> list[Token]:
+    """`ω =` for a lead-in that names the output, as "the law for ω is" does."""
+    outputs = [token for token in lead if token.kind == "output"]
+    if len(outputs) != 1 or any(token.kind == "=" for token in rest):
+        return []
+    return [outputs[0], lead[-1].recast("=")]
+
+
+def _without_lead(tokens: list[Token]) -> list[Token]:
+    stop = next((i for i, token in enumerate(tokens) if token.kind in _MATHEMATICS | {"("}), len(tokens))
+    # A word right before the sign is the left side, or an operand.
+    last = stop - 1 if stop < len(tokens) and tokens[stop].kind in ("=", "relation") else stop
+    cut = max((index + 1 for index in range(last) if is_plain_word(tokens[index])), default=0)
+    lead, rest = tokens[:cut], tokens[cut:]
+    if not rest or not _is_remark(lead) or any(token.kind == "not" for token in lead):
+        return tokens
+    words = [token.text.lower() for token in lead]
+    has_left_side = rest[0].kind in ("output", "word") and any(token.kind == "=" for token in rest)
+    if has_left_side and words[-1] != "of" and (rest[0].spaced or rest[0].kind == "output"):
+        return rest
+    if rest[0].kind == "if" and any(token.kind == "relation" for token in rest):
+        return rest
+    while len(words) > 1 and words[-1] in _HEDGES:
+        words.pop()
+    if words[-1] in _LINKS and "of" not in words and _introduces_law(lead):
+        return _left_side(lead, rest) + rest
+    return tokens
+
+
+def _without_tail(tokens: list[Token]) -> list[Token]:
+    """Drops a closing remark that starts with a bracket or a joining word."""
+    start = max(
+        (index for index, token in enumerate(tokens) if token.kind in _MATHEMATICS), default=len(tokens)
+    )
+    depth = sum((token.kind == "(") - (token.kind == ")") for token in tokens[:start])
+    for index in range(start + 1, len(tokens)):
+        token = tokens[index]
+        is_aside = token.kind == "(" and token.spaced and tokens[-1].kind == ")"
+        joins = token.kind in ("if", "and") or token.text in ("which", "because", "since", "is", "fits")
+        if depth == 0 and (is_aside or joins) and tokens[index - 1].kind in OPERAND_ENDS:
+            tail = tokens[index:]
+            # One word in brackets may be a misspelt factor.
+            if is_aside and len(tail) < 4 and not tail[1].text.endswith(("ly", "ed", "approx")):
+                break
+            if _is_remark(tail):
+                return tokens[:index]
+            if joins:
+                break
+        depth += (token.kind == "(") - (token.kind == ")")
+    return tokens
+
+
+def _segments(tokens: list[Token]) -> Iterator[tuple[list[Token], list[Token]]]:
+    """The runs between punctuation outside brackets, each with the mark that ends it, if one does."""
+    depth = start = 0
+    for index, token in enumerate(tokens):
+        depth += (token.kind == "(") - (token.kind == ")")
+        if depth <= 0 and token.kind in (",", ";", ":"):
+            yield tokens[start:index], [token]
+            start = index + 1
+    yield tokens[start:], []
+
+
+def _without_hedges(tokens: list[Token]) -> list[Token]:
+    return [
+        token
+        for index, token in enumerate(tokens)
+        if not (token.kind == "word" and token.text in _HEDGES and index and tokens[index - 1].kind == "=")
+    ]
+
+
+def without_prose(tokens: list[Token]) -> list[Token]:
+    """The tokens without lead-ins, labels and remarks."""
+    if not any(token.kind == "word" for token in tokens):
+        return tokens
+    kept: list[Token] = []
+    # The remark just dropped, and the mark after it.
+    remark: list[Token] = []
+    for segment, mark in _segments(_without_hedges(tokens)):
+        is_label = len(segment) == 1 and segment[0].kind == "word" and [t.kind for t in mark] == [":"]
+        rest = _without_tail(_without_lead(segment))
+        states = any(token.kind in ("=", "relation", "else") for token in rest)
+        if is_label or _is_remark(rest):
+            remark = segment + mark
+            continue
+        if remark and rest and not states:
+            if remark[-1].kind != "," and _introduces_law(remark) and remark[-1].text != ".":
+                rest = _left_side(remark, rest) + rest
+            elif not _has_mathematics(rest):
+                # The remark goes on: "ω depends on α, β" or "threshold: 6.5".
+                remark = segment + mark
+                continue
+            elif remark[-1].kind == ",":
+                rest = remark + rest
+        remark = remark if not rest else []
+        kept += rest + mark
+    return kept

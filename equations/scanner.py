@@ -1,0 +1,185 @@
+"""Text without markup to tokens. What cannot be read becomes a `fault`, which may yet lie in prose."""
+
+import re
+import unicodedata
+
+from .errors import excerpt
+from .markup import FRACTIONS, SUBSCRIPTS, SUPERSCRIPTS
+from .names import Names
+from .tokens import OPERAND_ENDS, PHRASES, SIGNS, SPACE, Meaning, Token, fault
+from .tree import Num, Op
+from .words import builtin, meanings
+
+_NOT_LETTERS = SUPERSCRIPTS + SUBSCRIPTS + FRACTIONS
+_ALPHANUMERIC = rf"[^\W_{_NOT_LETTERS}]"
+_LETTER = rf"[^\W\d_{_NOT_LETTERS}]"
+# JSON and Python turn the start of \beta, \frac, \alpha, \times and \right into control characters.
+_ESCAPES = str.maketrans({"\a": "\\a", "\b": "\\b", "\f": "\\f", "\v": "\\v", "\t": "\\t", "\r": "\\r"})
+_SWALLOWED = r"[\a\x08\f\v](?=[a-z]{2})|\t(?=(?:imes|heta|frac|anh?|au)(?![a-z]))|\r"
+_BACKSLASH = rf"(?:\\|{_SWALLOWED})"
+_SUBSCRIPT = (
+    rf" *+\\?_ *+\{{(?:[^{{}}<>=]|\{{[^{{}}]*+\}})*+\}}|\\?_(?:{_BACKSLASH}[A-Za-z]++|  ++{_ALPHANUMERIC}++  |{_ALPHANUMERIC}*+)"
+    rf"|[{SUBSCRIPTS}]++"
+)
+_LONG_SIGNS = sorted(
+    (sign for sign in SIGNS if len(sign) > 1 and not sign[1:].isalpha()), key=len, reverse=True
+)
+_TOKEN = re.compile(
+    rf"(?:(?!{_SWALLOWED})[^\S\n]|\\ )*+(?:"
+    + "|".join(
+        f"(?P<{name}>{pattern})"
+        for name, pattern in {
+            "number": r"(?:[0-9]++(?:_[0-9]{3})*+(?:\.(?!\.|\s++[A-Z](?:[a-z]| [a-z]))[0-9]*+)?|\.[0-9]++)"
+            r"(?:[eE][-+]?[0-9]++)?",
+            "prefixed": r"(?:(?:np|numpy|math|Math|sp|sym|sympy|scipy|special|torch|jnp|F)\.|std::)++[A-Za-z]\w*+",
+            "phrase": rf"(?:is )?(?:{'|'.join(PHRASES)})(?= *+[-0-9])",
+            "word": rf"{_LETTER}{_ALPHANUMERIC}*+(?:{_SUBSCRIPT})*+(?:'[a-z]++)?",
+            "environment": rf"(?:{_BACKSLASH}b?egin|\\end) ?\{{[A-Za-z]++\*?\}}(?:\{{[lcr|@{{}} \d]*?[lcr\d]\}})?",
+            "sign": "|".join(map(re.escape, _LONG_SIGNS)) + r"|\right[|.]",
+            "command": rf"{_BACKSLASH}[A-Za-z]*+",
+            "superscript": rf"[{SUPERSCRIPTS}](?:[*.˙/]?[{SUPERSCRIPTS}])*+",
+            "subscript": r"[₀-₉]++",
+            "character": r"[\s\S]",
+        }.items()
+    )
+    + r"|\Z)"
+)
+_SUBSCRIPTS = re.compile(f"(?:{_SUBSCRIPT})*+")
+_FOLLOWING = re.compile(rf" *+(?:(?P<bracket>[(\[{{]|\\left|\\[bB]ig|\\\{{)|\^|\*\*|[{SUPERSCRIPTS}])")
+_LOG_WITH_BASE = re.compile(r"\\?log(?= *+_|[₀-₉])")
+_TIMES_TEN = re.compile(rf"[xX] ?(?=10 ?(?:\^|\*\*|[{SUPERSCRIPTS}]))")
+_IN_SUPERSCRIPT = str.maketrans({"−": "-", "*": ".", "˙": ".", "ᐟ": "/"})
+_TABLES = ("cases", "array", "matrix")
+_LONGEST_WORD = 100
+
+
+class _Scanner:
+    def __init__(self, text: str, names: Names) -> None:
+        self._text = text
+        self._names = names
+        self._tokens: list[Token] = []
+        self._environments: list[str] = []
+        self._end = 0
+
+    def _add(self, meaning: Meaning, at: int, end: int) -> None:
+        if meaning is not SPACE:
+            self._tokens.append(Token(*meaning, self._text[at:end], at, end, at > self._end))
+            self._end = end
+        elif at == self._end:
+            self._end = end if self._text[at + 1].isalpha() else at
+
+    def _previous(self) -> str:
+        return self._tokens[-1].kind if self._tokens else ""
+
+    def _following(self, end: int) -> str:
+        match = _FOLLOWING.match(self._text, end)
+        return "" if match is None else "(" if match["bracket"] else "^"
+
+    def _word(self, at: int, end: int) -> int:
+        word = self._text[at:end]
+        if word[0] in "xXl\\" and not self._names.candidates(word):
+            if log := _LOG_WITH_BASE.match(self._text, at):
+                self._add(("function", "log"), at, log.end())
+                return log.end()
+            if self._previous() == "number" and (times := _TIMES_TEN.match(self._text, at)):
+                self._add(("*", None), at, at + 1)
+                return times.end()
+        if len(word) > _LONGEST_WORD:
+            end = self._long_word(at, end)
+            word = self._text[at:end]
+        spelling = word if word.isalnum() else re.sub(r"[\\ ]|(?<=_) *\{|\}", "", word.translate(_ESCAPES))
+        # A command is one name, while plain letters may be several.
+        if word[0].isalpha():
+            pieces = meanings(spelling, self._following(end), self._names)
+        else:
+            own = self._names.resolve(word.translate(_ESCAPES)) if spelling not in ("pi", "e") else None
+            pieces = meanings(own or spelling, self._following(end), self._names)
+        for meaning, length in pieces[:-1]:
+            self._add(meaning, at, at + length)
+            at += length
+        self._add(pieces[-1][0], at, end)
+        return end
+
+    def _long_word(self, at: int, end: int) -> int:
+        """Where to cut an overlong word: before a Greek letter, which starts a new name anyway."""
+        cuts = (cut for cut in range(at + _LONGEST_WORD, at, -1) if "α" <= self._text[cut] <= "ω")
+        return next(cuts, at + _LONGEST_WORD)
+
+    def _sign(self, sign: str, at: int, end: int) -> None:
+        meaning = SIGNS.get(sign)
+        if sign == "\n":
+            meaning = SPACE if self._in_table() and "&" in self._text else ("newline", None)
+        elif sign in FRACTIONS:
+            top, bottom = unicodedata.normalize("NFKD", sign).split("⁄")
+            meaning = "fraction", Op("div", (Num(float(top)), Num(float(bottom))))
+        elif sign == "." and self._text[end : end + 1].isalpha():
+            meaning = fault("not_an_equation", "Attributes and methods are not read")
+        elif meaning is None:
+            meaning = fault("not_an_equation", f"The character {sign!a} has no meaning in an equation")
+        elif meaning[0] == "row":
+            meaning = ";" if self._in_table() else "newline", None
+        elif sign in ("&", "&&"):
+            meaning = "column" if self._in_table() else "gap" if self._environments else "and", None
+        self._add(meaning, at, end)
+
+    def _in_table(self) -> bool:
+        return bool(self._environments) and self._environments[-1] == "table"
+
+    def _environment(self, piece: str, at: int, end: int) -> None:
+        if piece.startswith("\\end"):
+            del self._environments[-1:]
+            self._add((")", "environment"), at, end)
+        else:
+            self._environments.append("table" if any(name in piece for name in _TABLES) else "lines")
+            self._add(("(", "environment"), at, end)
+
+    def _superscript(self, piece: str, at: int, end: int) -> None:
+        plain = "".join(unicodedata.normalize("NFKC", char) for char in piece.translate(_IN_SUPERSCRIPT))
+        self._add(("^", "raised"), at, at)
+        self._add(("(", "{"), at, at)
+        for token in scan(plain.replace("−", "-"), self._names):
+            self._tokens.append(Token(token.kind, token.value, token.text, at, end))
+        self._add((")", "{"), at, end)
+
+    def _read(self, group: str, at: int, end: int) -> int:
+        """Adds the tokens of one match, and gives the index at which to go on."""
+        piece = self._text[at:end]
+        match group:
+            case "number":
+                self._add(("number", Num(float(piece))), at, end)
+            case "word":
+                return self._word(at, end)
+            case "character" | "sign":
+                self._sign(piece if len(piece) == 1 else piece.translate(_ESCAPES), at, end)
+            case "command" if (command := piece.translate(_ESCAPES)) in SIGNS or len(piece) == 1:
+                self._sign(command, at, end)
+            case "command":
+                subscripts = _SUBSCRIPTS.match(self._text, end)
+                return self._word(at, subscripts.end() if subscripts else end)
+            case "prefixed":
+                name = re.split("[.:]", piece)[-1]
+                meaning = ("function", "where") if name == "where" else builtin(name, self._following(end))
+                self._add(meaning or fault("unknown_name", f"Unknown function {excerpt(piece)}"), at, end)
+            case "phrase" if self._previous() in OPERAND_ENDS - {"word"}:
+                self._add(("relation", PHRASES[piece.removeprefix("is ")]), at, end)
+            case "phrase":
+                return self._word(at, at + len(piece.split()[0]))
+            case "environment":
+                self._environment(piece, at, end)
+            case "superscript":
+                self._superscript(piece, at, end)
+            case _:
+                self._add(("_", None), at, at)
+                self._add(("number", Num(float(unicodedata.normalize("NFKC", piece)))), at, end)
+        return end
+
+    def scan(self) -> list[Token]:
+        position = 0
+        while (match := _TOKEN.match(self._text, position)) and (group := match.lastgroup):
+            position = self._read(group, match.start(group), match.end())
+        return self._tokens
+
+
+def scan(text: str, names: Names) -> list[Token]:
+    """The tokens of the text, in order."""
+    return _Scanner(text, names).scan()
