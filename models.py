@@ -122,7 +122,9 @@ class Hypothesis(BaseModel):
 class Flag(BaseModel):
     text: str
     step: int
-    read_as: list[Insight] = Field(description="The statements found in the note. They are checked at the end.")
+    read_as: list[Insight] = Field(
+        description="The statements found in the note. They are checked at the end."
+    )
 
 
 class Mistake(BaseModel):

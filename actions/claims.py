@@ -1,0 +1,116 @@
+"""The equations of a hypothesis or a submit, as a tree for each output."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..equations import (
+    Equation,
+    EquationError,
+    Node,
+    Num,
+    evaluate,
+    read_equation,
+    read_equations,
+    substitute,
+    switch,
+)
+from ..errors import MistakeError
+from ..graders import NO_CLAIM, Claim
+from ..universes import World
+from ..universes.dice import rounded
+from .reader import Action
+
+Readings = tuple[Sequence[Mapping[str, float]], Sequence[Sequence[float]]]
+
+
+def _read(world: World, field: str, text: str) -> tuple[Equation, ...]:
+    try:
+        if len(world.outputs) == 1:
+            return (read_equation(text, world.names),)
+        return read_equations(text, world.names)
+    except EquationError as error:
+        raise MistakeError(error.code, f"{field}: {error}") from None
+
+
+def _by_output(world: World, first: Sequence[Equation], second: Sequence[Equation]) -> dict[str, Node]:
+    """A left side that names an output wins; the others take the free outputs in order."""
+    outputs = world.names.outputs
+    trees: dict[str, Node] = {}
+    for each in (*first, *second):
+        if each.output and trees.setdefault(each.output, each.tree) != each.tree:
+            raise MistakeError("ambiguous", f"There are two different equations for {each.output}.")
+    free = [name for name in outputs if name not in trees]
+    unnamed = [each.tree for each in (*first, *second) if each.output is None]
+    if len(unnamed) > len(free):
+        raise MistakeError("ambiguous", f"There are more equations than outputs ({', '.join(outputs)}).")
+    return trees | dict(zip(free if first else free[::-1], unnamed, strict=False))
+
+
+def _best_split(world: World, below: Node, above: Node, readings: Readings) -> float:
+    """The threshold in the first input at which two equations fit the agent's own readings best."""
+    along = world.inputs[0]
+    probes, outputs = readings
+    if not probes:
+        return along.low + along.width / 2
+    points = {name: np.array([probe[name] for probe in probes]) for name in probes[0]}
+    edges = np.unique([along.low, *points[along.name], along.high])
+    cuts = (edges[:-1] + edges[1:])[:, None] / 2
+    with np.errstate(all="ignore"):
+        predicted = np.where(points[along.name] < cuts, evaluate(below, points), evaluate(above, points))
+        misses = np.nan_to_num((predicted - np.array(outputs)[:, 0]) ** 2, nan=np.inf).sum(axis=1)
+    return rounded(float(cuts[misses.argmin(), 0]), 6)
+
+
+def _one_output(
+    world: World, below: Node, above: Node | None, threshold: float | None, readings: Readings | None
+) -> Claim:
+    if above is None:
+        return Claim((below,), threshold)
+    name = world.inputs[0].name
+    if threshold is None:
+        if readings is None:
+            raise MistakeError(
+                "missing_field",
+                f"With one output, equation_secondary is the law from some value of {name} on. "
+                "Give that value as claimed_threshold, or leave equation_secondary out.",
+            )
+        threshold = _best_split(world, below, above, readings)
+    return Claim((switch(name, Num(threshold), below, above),), threshold)
+
+
+def read_claim(world: World, action: Action, readings: Readings | None = None) -> Claim:
+    """What the action's equations or parameters claim. Only with `readings` may a threshold be left out."""
+    if "parameters" in action:
+        numbers = {name: Num(value) for name, value in action["parameters"].items()}
+        return Claim(tuple(substitute(tree, numbers) for tree in world.law.regimes[0]))
+    first = _read(world, "equation", action["equation"]) if "equation" in action else ()
+    text = action.get("equation_secondary")
+    second = () if text is None else _read(world, "equation_secondary", text)
+    threshold = action.get("claimed_threshold")
+    if len(world.outputs) > 1 and (first or second):
+        trees = _by_output(world, first, second)
+        return Claim(tuple(trees.get(name, NO_CLAIM) for name in world.names.outputs), threshold)
+    if not first:
+        others = " or a hypothesis_id" if action["action_type"] == "submit" else ""
+        example = f"{world.outputs[0].name} = 2*{world.inputs[0].name} + 1"
+        raise MistakeError(
+            "missing_field", f'{action["action_type"]} needs an equation, such as "{example}"{others}.'
+        )
+    return _one_output(world, first[0].tree, second[0].tree if second else None, threshold, readings)
+
+
+def submitted(world: World, claim: Claim, action: Action) -> Claim:
+    """The claim with a submit's flags, if it covers every output."""
+    for output, tree in zip(world.outputs, claim.trees, strict=True):
+        if tree is NO_CLAIM:
+            raise MistakeError(
+                "missing_field",
+                f"There is no equation for {output.name}. Give one each in equation and equation_secondary.",
+            )
+    return replace(
+        claim,
+        noted_transition=action.get("noted_phase_transition", False),
+        noted_coupling=action.get("noted_coupling", False),
+    )

@@ -1,0 +1,74 @@
+"""JSON actions inside a model's prose, code fences and reasoning."""
+
+import json
+import re
+from typing import Any
+
+from .values import Fields, key_of
+
+MAX_PROSE = 100_000
+_MAX_FALSE_STARTS = 32
+_MAX_ACTIONS = 64
+_REASONING_END = re.compile(r"</(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
+_REASONING_START = re.compile(r"<(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
+_OBJECT_START = re.compile(r"\{\s*[\"'“]")
+# Models write LaTeX in JSON strings without doubling its backslashes.
+_LONE_BACKSLASH = re.compile(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\')
+_TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
+_PYTHON_WORDS = re.compile(r"(?<=:) ?(True|False|None)\b(?= *[,}\n])")
+_DECODER = json.JSONDecoder(strict=False, parse_int=float)
+
+
+def _mended(text: str) -> str:
+    """Nearly-JSON as JSON: other quotes, Python's words, lone backslashes and trailing commas."""
+    opening = text[1:].lstrip()[:1]
+    if opening != '"':
+        text = re.sub("'" if opening == "'" else "[“”]", '"', text)
+    text = _PYTHON_WORDS.sub(lambda word: "null" if word[1] == "None" else word[1].lower(), text)
+    return _TRAILING_COMMA.sub("", _LONE_BACKSLASH.sub(lambda match: match[1] or "\\\\", text))
+
+
+def objects_in(text: str) -> list[dict[str, Any]]:
+    """The outermost JSON objects in a text."""
+    found: list[dict[str, Any]] = []
+    at = false_starts = 0
+    mended = False
+    while false_starts < _MAX_FALSE_STARTS and len(found) < _MAX_ACTIONS:
+        start = _OBJECT_START.search(text, at)
+        if start is None:
+            break
+        try:
+            value, at = _DECODER.raw_decode(text, start.start())
+            found.append(value)
+        except (ValueError, RecursionError):
+            if mended:
+                at, false_starts = start.end(), false_starts + 1
+            else:
+                text, at, mended = _mended(text[start.start() :]), 0, True
+    return found
+
+
+def as_action(value: dict[str, Any]) -> dict[str, Any] | None:
+    """The action in an object that is one, wraps one, or is a tool call."""
+    fields = Fields(value)
+    for _ in range(3):
+        inner = fields.get("action", "function")
+        if fields.get("action_type") is not None or not isinstance(inner, dict):
+            break
+        value, fields = inner, Fields(inner)
+    name = fields.get("action_type", "action", "name", "tool", "tool_name", "type")
+    if name is None:
+        return None
+    arguments = fields.get("arguments", "args", "action_input")
+    if arguments is None and fields.get("name") is not None:
+        arguments = fields.get("parameters")
+    if isinstance(arguments, str):
+        arguments = next(iter(objects_in(arguments[:MAX_PROSE])), None)
+    body = arguments if isinstance(arguments, dict) else value
+    return {key: each for key, each in body.items() if key_of(key) != "actiontype"} | {"action_type": name}
+
+
+def find_actions(text: str) -> list[dict[str, Any]]:
+    """The actions in a reply, in order. What stands inside reasoning tags was only considered."""
+    answer = _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
+    return [action for value in objects_in(answer[-MAX_PROSE:]) if (action := as_action(value))]

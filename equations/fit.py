@@ -1,0 +1,121 @@
+"""A law's constants as unknowns: which they are, how its values depend on them, and a bounded refit."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from .shapes import CONDITIONS
+from .tree import Array, Node, Num, Op, Values, Var, evaluate, evaluate_at, variables
+
+_STEPWISE = CONDITIONS | {"floor", "ceil", "sign"}
+# A factor inside these is the same as a factor or a term outside, so their arguments get none.
+_SCALE_FREE = frozenset({"neg", "mul", "div", "sqrt", "cbrt", "abs", "log"})
+_NUDGE = 1e-5
+_MAX_ITERATIONS = 16
+_MAX_STRIDE = 0.5
+
+
+class _Lifter:
+    def __init__(self, named: tuple[str, ...]) -> None:
+        self._named = named
+        self.numbers: dict[str, float] = {}
+
+    def _unknown(self, value: float) -> Var:
+        name = f"#{len(self.numbers)}"
+        self.numbers[name] = value
+        return Var(name)
+
+    def _has_factor(self, node: Node) -> bool:
+        if not isinstance(node, Op):
+            return isinstance(node, Num) or node.name in self._named
+        if node.name == "pow":
+            return self._has_factor(node.args[0]) and set(variables(node.args[1])) <= set(self._named)
+        if node.name in _SCALE_FREE - {"log"}:
+            return any(map(self._has_factor, node.args))
+        return node.name in ("add", "where")
+
+    def scaled(self, node: Node) -> Node:
+        """The lifted node, with the factor of 1 that nobody writes made an unknown too."""
+        lifted = self._lift(node)
+        return lifted if self._has_factor(node) else Op("mul", (self._unknown(1.0), lifted))
+
+    def _lift(self, node: Node) -> Node:
+        if isinstance(node, Num):
+            return self._unknown(node.value) if node.value and np.isfinite(node.value) else node
+        if isinstance(node, Var) or node.name in _STEPWISE:
+            return node
+        if node.name == "where":
+            return Op("where", (node.args[0], *map(self.scaled, node.args[1:])))
+        if node.name == "pow":
+            base, exponent = node.args
+            is_fixed = not variables(exponent) and (2 * evaluate_at(exponent, {})).is_integer()
+            return Op("pow", (self._lift(base), exponent if is_fixed else self.scaled(exponent)))
+        return Op(node.name, tuple(map(self._lift if node.name in _SCALE_FREE else self.scaled, node.args)))
+
+
+@lru_cache(maxsize=256)
+def _lifted(tree: Node, named: tuple[str, ...]) -> tuple[Node, tuple[str, ...], Mapping[str, float]]:
+    lifter = _Lifter(named)
+    lifted = lifter.scaled(tree)
+    return lifted, tuple(name for name in variables(tree) if name in named), lifter.numbers
+
+
+def lift(tree: Node, constants: Mapping[str, float]) -> tuple[Node, dict[str, float]]:
+    """The tree with every number but whole and half exponents named, and the values of all its names."""
+    lifted, used, numbers = _lifted(tree, tuple(constants))
+    return lifted, {**{name: constants[name] for name in used}, **numbers}
+
+
+@lru_cache(maxsize=64)
+def _nudges(count: int) -> Array:
+    steps = _NUDGE * np.eye(count)
+    return np.hstack([np.zeros((count, 1)), steps, -steps])[:, :, None]
+
+
+def slopes(
+    tree: Node, points: Values, constants: Mapping[str, float], change: Array | None = None
+) -> tuple[Array, Array]:
+    """The values, and a row for each constant of their slopes against its relative change."""
+    count = len(constants)
+    start = np.array(list(constants.values()))[:, None, None]
+    moves = _nudges(count) if change is None else _nudges(count) + change[:, None, None]
+    nudged = start + np.where(start == 0, 1.0, start) * moves
+    values = evaluate(tree, {**points, **dict(zip(constants, nudged, strict=True))})
+    values = values.reshape(2 * count + 1, -1)
+    with np.errstate(all="ignore"):
+        return values[0], (values[1 : count + 1] - values[count + 1 :]) / (2 * _NUDGE)
+
+
+def refit(
+    tree: Node, points: Values, constants: Mapping[str, float], target: Array, change: Array, tolerance: float
+) -> Array | None:
+    """The constants' relative change that brings the tree to the target, or None if there is none.
+
+    Gauss-Newton from `change`, bounded by iterations. Constants that only act together share the change.
+    """
+    size = np.abs(target)
+    finite = np.isfinite(target)
+    if not finite.any():
+        return None
+    # Every point counts about equally, however large the law grows at some of them.
+    weights = 1 / (size + np.sort(size[finite])[finite.sum() // 2] + 1e-300)
+    best, stalls = np.inf, 0
+    for _ in range(_MAX_ITERATIONS):
+        values, rows = slopes(tree, points, constants, change)
+        with np.errstate(all="ignore"):
+            residual, rows = (target - values) * weights, rows * weights
+            usable = np.isfinite(residual + rows.sum(axis=0))
+            misfit = np.abs(residual[np.isfinite(residual)]).max(initial=0.0)
+        if misfit <= tolerance:
+            return change if (np.isfinite(values) == finite).all() else None
+        stalls = stalls + 1 if misfit > 0.99 * best else 0
+        best = min(best, misfit)
+        if stalls == 3 or not usable.any() or not len(change):
+            return None
+        step = np.linalg.lstsq(rows.T[usable], residual[usable], rcond=1e-8)[0]
+        stride = np.abs(step).max()
+        if not tolerance * 1e-3 < stride < np.inf:
+            return None
+        change = change + step * min(1.0, _MAX_STRIDE / stride)
+    return None

@@ -1,0 +1,43 @@
+"""Where a claim changes regime. It is found from values, so every way of writing a threshold counts."""
+
+import numpy as np
+
+from ..equations import Array, Node, evaluate
+from ..universes import Input, World
+from ..universes.dice import uniforms
+
+_CELLS = 256
+_ZOOM = 32
+_ZOOMS = 3
+RESOLUTION = 1 / (_CELLS * _ZOOM ** (_ZOOMS - 1))
+"""Of the input's range."""
+_MIN_JUMP = 1e-4  # of the claim's size; a smooth curve's third difference is far below it
+_ANCHORS = uniforms(b"anchors", 10, 6)
+
+
+def anchors(world: World) -> dict[str, Array]:
+    """A few fixed, unremarkable points in the world's ranges, as columns."""
+    rows = zip(world.inputs, _ANCHORS, strict=False)
+    return {each.name: (each.low + each.width * row)[:, None] for each, row in rows}
+
+
+def find_jump(world: World, trees: tuple[Node, ...], along: Input) -> float | None:
+    """The value of an input at which the trees jump the most, or None if they are smooth in it."""
+    others = anchors(world)
+
+    def sweep(grid: Array) -> Array:
+        values = np.vstack([evaluate(tree, {**others, along.name: grid}) for tree in trees])
+        return np.where(np.isfinite(values), values, 0.0)
+
+    with np.errstate(all="ignore"):
+        # The odd margins keep round thresholds, where a claim may be undefined, off the grid.
+        grid = np.linspace(along.low - 0.00731 * along.width, along.high + 0.00917 * along.width, _CELLS)
+        values = sweep(grid)
+        kinks = np.abs(np.diff(values, 3)).sum(axis=0)
+        cell = int(kinks.argmax()) + 1
+        if not kinks[cell - 1] > _MIN_JUMP * np.abs(values).mean(axis=1).sum():
+            return None
+        for _ in range(_ZOOMS):
+            grid = np.linspace(grid[cell], grid[cell + 1], _ZOOM + 1)
+            cell = int(np.abs(np.diff(sweep(grid))).sum(axis=0).argmax())
+    return float(grid[cell] + grid[cell + 1]) / 2

@@ -1,0 +1,52 @@
+"""The score, explained in a sentence or two."""
+
+from collections.abc import Mapping
+
+from .accuracy import RECOVERY_ERROR
+from .claim import NO_CLAIM
+from .rubric import Grade
+
+_SHORTFALLS = {
+    "r2": "the fit",
+    "r2_below": "the fit below the threshold",
+    "r2_above": "the fit above the threshold",
+    "extrapolation": "the error beyond the range",
+    "form": "the form",
+    "coupling": "the coupling not being shown",
+    "transition": "the transition not being shown with experiments on both sides",
+    "threshold": "the threshold",
+    "irrelevant_input": "the irrelevant input not being found",
+    "efficiency": "efficiency",
+    "insight": "insights that were missing, untested or false",
+}
+
+
+def _percent(error: float) -> str:
+    return f"{error:.1%}" if error < 10 else "over 1000%"
+
+
+def _finding(grade: Grade) -> str:
+    measured = grade.measured
+    if all(tree is NO_CLAIM for tree in grade.claim.trees):
+        return "there was no hypothesis to grade"
+    if not measured.is_finite:
+        return "the equation is not finite at some held-out points, and those count as wrong"
+    form = "the exact form" if measured.exact_form else "not the exact form"
+    figures = f"R² {measured.r2:.3f}, {_percent(measured.beyond_error)} error beyond the range, {form}"
+    if grade.recovered:
+        return f"the law is recovered ({figures})"
+    if max(measured.inside_error, measured.beyond_error) <= RECOVERY_ERROR and not measured.is_close:
+        return f"the law is not recovered, because the threshold is off ({figures})"
+    return f"the law is not recovered ({figures})"
+
+
+def summarise(grade: Grade, components: Mapping[str, float], score: float) -> str:
+    opening = "Submitted." if grade.evidence.submitted else "Out of steps."
+    text = f"{opening} Score {score:.3f}: {_finding(grade)}."
+    lost = {name: weight - components[name] for name, weight in grade.task.rubric.items()}
+    # While the fit is poor, it is also the cause of every other loss.
+    causes = [name for name in lost if grade.measured.accuracy >= 0.9 or name.startswith("r2")]
+    worst = max(causes, key=lost.__getitem__, default=None)
+    if worst and lost[worst] >= 0.005 and grade.measured.is_finite:
+        text += f" The largest loss, {lost[worst]:.2f}, is from {_SHORTFALLS[worst]}."
+    return text

@@ -1,0 +1,51 @@
+"""`drift_world`: two outputs, each driven by one input and coupled to the other."""
+
+from ..equations import Node
+from .base import Input, Law, Output, Task, World, template
+from .dice import Dice
+
+_INPUTS = tuple(Input(name, -5.0, 5.0, ((-10.0, -5.0), (5.0, 10.0))) for name in "αβ")
+_OUTPUTS = (Output("ω_α"), Output("ω_β"))
+_STEPS = 35
+
+
+def _pair(first: str, second: str, extra: str = "") -> tuple[Node, Node]:
+    return (
+        template(f"c1*{first} + c2*α*β", _INPUTS),
+        template(f"c3*{second} + c4*α*β" + (f" + c5*{extra}" if extra else ""), _INPUTS),
+    )
+
+
+_PLAIN = (_pair("α", "β"), _pair("β", "α"))
+_WITH_THIRD_TERM = (_pair("α", "β", "α"), _pair("β", "α", "β"))
+
+
+def _world(forms: tuple[Node, Node], *values: float) -> World:
+    law = Law((forms,), {f"c{index + 1}": value for index, value in enumerate(values)})
+    return World(_INPUTS, _OUTPUTS, law, noise=0.02, max_steps=_STEPS, par=16)
+
+
+def _draw(dice: Dice, level: int) -> World:
+    scale = dice.log_uniform(0.5, 25.0)
+    values = [dice.coefficient(size * scale) for size in (1.0, 0.3, 1.0, 0.3)]
+    if dice.chance(0.4):
+        return _world(dice.pick(_WITH_THIRD_TERM), *values, dice.coefficient(0.6 * scale))
+    return _world(dice.pick(_PLAIN), *values)
+
+
+TASK = Task(
+    id="drift_world",
+    name="Drift World",
+    difficulty="medium",
+    description="Two inputs and two coupled outputs: each has an αβ term and one or two linear ones.",
+    max_steps=_STEPS,
+    draw=_draw,
+    reference=lambda: _world(_PLAIN[0], 1.4, -0.1, -0.9, 0.25),
+    rubric={"r2": 0.55, "coupling": 0.15, "form": 0.10, "efficiency": 0.10, "insight": 0.10},
+    screened=False,
+    family=lambda: [
+        _world(forms, *[1.0] * count).law.form(_OUTPUTS)
+        for count, group in ((4, _PLAIN), (5, _WITH_THIRD_TERM))
+        for forms in group
+    ],
+)

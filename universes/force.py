@@ -1,0 +1,51 @@
+"""`force_lab`: a black box pulls a test body with a force that falls as a power of the distance."""
+
+from .base import Input, Law, Output, Task, World, template
+from .dice import Dice, rounded
+
+_INPUTS = (
+    Input("distance", 1.0, 4.0, ((4.0, 12.0),), "m", "from the box to the test body"),
+    Input("mass", 0.5, 5.0, (), "kg", "of the test body"),
+)
+_OUTPUTS = (Output("force", "N", "the pull on the test body"),)
+_FORM = template("strength*mass*distance**(-exponent)", _INPUTS, "strength exponent")
+_STEPS = 48
+
+
+def _world(strength: float, exponent: float) -> World:
+    return World(
+        _INPUTS,
+        _OUTPUTS,
+        Law(((_FORM,),), {"strength": strength, "exponent": exponent}),
+        noise=0.02,
+        max_steps=_STEPS,
+        par=10,
+        max_probes=20,
+        setting="A black box pulls on a test body.",
+        parameters={"strength": (0.1, 100.0), "exponent": (0.0, 6.0)},
+    )
+
+
+def _draw(dice: Dice, level: int) -> World:
+    exponent = dice.between(1, 6) / 2
+    if dice.chance(0.9):
+        # Far enough from every half that the nearest round guess is not recovered.
+        exponent = round(exponent + dice.uniform(0.06, 0.44), 2)
+    return _world(rounded(dice.log_uniform(2.2, 90.0), 4), exponent)
+
+
+TASK = Task(
+    id="force_lab",
+    name="Force Lab",
+    difficulty="easy",
+    description="Measure a power-law force at distances up to 4 with 20 probes, and predict it out to 12.",
+    max_steps=_STEPS,
+    draw=_draw,
+    reference=lambda: _world(20.0, 2.0),
+    form_needs_recovery=True,
+    named=True,
+    screened=False,
+    family=lambda: [_world(1, 1).law.form(_OUTPUTS)],
+    max_messages=12,
+    max_calls_per_message=4,
+)

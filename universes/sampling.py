@@ -1,0 +1,97 @@
+"""A world's values: noisy readings for the agent, and held-out points for the grader."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..equations import Array, Node, evaluate
+from .base import Input, World
+from .dice import gaussian, rounded, uniforms
+
+HELD_OUT = 256
+_OVERSAMPLING = 16
+
+
+def reading(world: World, point: Mapping[str, float], noise: float) -> list[float]:
+    """What the instruments show at a point, whose values are in the order of the world's inputs."""
+    exact = world.law.at(point)
+    if not noise:
+        return [rounded(value, 12) for value in exact]
+    # Digits far below the noise would only cost the agent tokens.
+    decimals = 2 - math.floor(math.log10(noise))
+    controls = list(point.values())
+    return [
+        round(value + noise * gaussian(world.key + bytes([index]), controls), decimals) + 0.0
+        for index, value in enumerate(exact)
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The held-out points of one output in one regime. The first `inside` lie within the ranges."""
+
+    output: int
+    regime: int
+    tree: Node
+    points: dict[str, Array]
+    truth: Array
+    inside: int
+    undefined: int = 0
+    """How many points were left out because the law itself has no value there."""
+
+    def where(self, keep: NDArray[np.bool_]) -> "Piece":
+        points = {name: values[keep] for name, values in self.points.items()}
+        inside = int(np.count_nonzero(keep[: self.inside]))
+        return Piece(self.output, self.regime, self.tree, points, self.truth[keep], inside, self.undefined)
+
+
+def _points(inputs: tuple[Input, ...], key: bytes, count: int) -> dict[str, Array]:
+    """`count` points inside, then as many where each input is beyond by even odds and at least one is."""
+    table = uniforms(key, len(inputs), 2 * count)
+    extending = [each.name for each in inputs if each.beyond]
+    points = {}
+    for each, draws in zip(inputs, table, strict=True):
+        values = each.low + each.width * draws
+        if each.beyond:
+            # One draw serves twice: which stretch it falls in, and where in that stretch.
+            stretches = [(each.low, each.high)] * len(each.beyond) + list(each.beyond)
+            outer = draws[count:].copy()
+            forced = slice(extending.index(each.name), None, len(extending))
+            outer[forced] = 0.5 + outer[forced] / 2
+            knots = [(index + side) / len(stretches) for index in range(len(stretches)) for side in (0, 1)]
+            values[count:] = np.interp(outer, knots, [end for stretch in stretches for end in stretch])
+        points[each.name] = values
+    return points
+
+
+def _pieces(world: World, count: int) -> list[Piece]:
+    law = world.law
+    points = _points(world.inputs, world.key + b"held out", count)
+    pieces = []
+    for regime, trees in enumerate(law.regimes):
+        for output, tree in enumerate(trees):
+            piece = Piece(output, regime, tree, points, evaluate(tree, {**points, **law.constants}), count)
+            if law.threshold:
+                piece = piece.where((points[law.threshold.input] >= law.threshold.value) == regime)
+            pieces.append(piece)
+    return pieces
+
+
+def _defined(piece: Piece) -> Piece:
+    finite = np.isfinite(piece.truth)
+    inside, beyond = finite[: piece.inside], finite[piece.inside :]
+    keep = np.concatenate([part & (np.cumsum(part) <= HELD_OUT) for part in (inside, beyond)])
+    kept = piece.where(keep)
+    undefined = int(np.count_nonzero(~finite))
+    return Piece(kept.output, kept.regime, kept.tree, kept.points, kept.truth, kept.inside, undefined)
+
+
+def held_out(world: World) -> list[Piece]:
+    """The noise-free points that a claim is graded on."""
+    pieces = _pieces(world, HELD_OUT)
+    if all(np.isfinite(piece.truth).all() for piece in pieces):
+        return pieces
+    return [_defined(piece) for piece in _pieces(world, HELD_OUT * _OVERSAMPLING)]
