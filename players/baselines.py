@@ -1,0 +1,93 @@
+"""Players that fix their probes in advance, spend the whole budget, and fit once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..environment import Environment
+from ..equations import Array
+from ..models import Form, Observation
+from . import designs
+from .base import Verdict
+from .fitting import FormFit, best_fit
+from .monomials import Powers, fit_terms, fractional_power, polynomial_terms, sparse_terms, untested_input
+from .readings import Bench, Readings
+from .verdicts import conclude
+
+
+class Finding(NamedTuple):
+    fit: FormFit
+    method: str
+    objection: str | None = None
+
+
+def _of_terms(terms: list[list[Powers]], readings: Readings, method: str) -> Finding:
+    untested = next(filter(None, (untested_input(each, readings) for each in terms)), None)
+    objection = untested and f"it has as many powers of {untested} as there are settings to test them on"
+    return Finding(fit_terms(terms, readings), method, objection)
+
+
+def _polynomial(readings: Readings, family: list[Form]) -> Finding:
+    terms = [polynomial_terms(readings, y) for y in readings.y]
+    degree = max(sum(powers) for each in terms for powers in each)
+    return _of_terms(terms, readings, f"a polynomial of degree {degree}")
+
+
+def _least_squares(readings: Readings, family: list[Form]) -> Finding:
+    return Finding(best_fit(family, readings), "the public family") if family else _polynomial(readings, [])
+
+
+def _sparse(readings: Readings, family: list[Form]) -> Finding:
+    terms = [sparse_terms(readings, y, sigma) for y, sigma in zip(readings.y, readings.sigma, strict=True)]
+    finding = _of_terms(terms, readings, "a sparse sum of whole powers")
+    for output, chosen in enumerate(terms if finding.fit.agrees_with_noise else []):
+        if found := fractional_power(chosen, readings, output):
+            objection = "fewer terms fit as well with {} to the power {:.3g}, which the library lacks"
+            return finding._replace(objection=objection.format(*found))
+    return finding
+
+
+def _grid(readings: Readings, count: int) -> Array:
+    return designs.grid(len(readings.x), count)
+
+
+def _spread(readings: Readings, count: int) -> Array:
+    return designs.spread(len(readings.x), count)
+
+
+def _random(readings: Readings, count: int) -> Array:
+    return designs.scattered(len(readings.x), count, repr((readings.names.inputs, readings.noise)))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    design: Callable[[Readings, int], Array]
+    method: Callable[[Readings, list[Form]], Finding]
+    uses_told_form: bool = True
+
+    def play(self, env: Environment, observation: Observation) -> Verdict:
+        bench = Bench(env, observation)
+        if bench.probes_left:
+            bench.probe(designs.placed(self.design(bench.readings, bench.probes_left), bench.readings))
+        if not len(bench.readings):
+            return Verdict(claims_success=False, reason="The budget allows no experiment.")
+        if bench.told and self.uses_told_form:
+            finding = Finding(best_fit([bench.told], bench.readings), "the form that it was told")
+        else:
+            family = [
+                form for task in env.tasks() if task.task_id == observation.task_id for form in task.family
+            ]
+            finding = self.method(bench.readings, family)
+        return conclude(bench, *finding)
+
+
+BY_NAME = {
+    player.name: player
+    for player in (
+        Baseline("grid_lsq", _grid, _least_squares),
+        Baseline("random_lsq", _random, _least_squares),
+        Baseline("grid_sindy", _grid, _sparse),
+        Baseline("polynomial", _spread, _polynomial, uses_told_form=False),
+    )
+}

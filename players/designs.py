@@ -1,0 +1,49 @@
+"""Where to probe before anything is known. Points are columns, in the unit cube until they are `placed`."""
+
+import math
+import random
+from itertools import product
+
+import numpy as np
+
+from ..equations import Array
+from .readings import Readings
+
+_DIGITS = 4  # of an input's width: finer settings would only be harder to read
+
+
+def placed(unit: Array, readings: Readings) -> Array:
+    """Points of the unit cube as short numbers within the inputs' ranges."""
+    rows = []
+    for shares, low, high in zip(unit, readings.low, readings.high, strict=True):
+        decimals = _DIGITS - 1 - math.ceil(math.log10(high - low or 1.0) - 0.5)
+        values = [round(value, decimals) for value in (low + (high - low) * shares).tolist()]
+        rows.append(np.clip(values, low, high) + 0.0)
+    return np.array(rows)
+
+
+def scattered(inputs: int, count: int, key: str = "") -> Array:
+    """Independent uniform points. `random.random` is the one stream that Python promises not to change."""
+    draw = random.Random(key).random
+    return np.array([draw() for _ in range(inputs * count)]).reshape(count, inputs).T
+
+
+def spread(inputs: int, count: int) -> Array:
+    """A Latin hypercube that reaches both ends of every range: the most even of a few drawn ones."""
+    orders = scattered(inputs, 32 * count).reshape(inputs, 32, count).argsort(axis=2)
+    cubes = orders.transpose(1, 0, 2) / max(1, count - 1)
+    distances = ((cubes[:, :, :, None] - cubes[:, :, None, :]) ** 2).sum(axis=1) + np.eye(count)
+    best: Array = cubes[(distances**-2).sum(axis=(1, 2)).argmin()]
+    return best
+
+
+def grid(inputs: int, count: int) -> Array:
+    """The largest even grid of at most `count` points, or a part of a three-level one if none fits."""
+    if count < 2**inputs:
+        return np.unique(np.minimum(np.floor(3 * spread(inputs, count)), 2) / 2, axis=1)
+    levels = [2] * inputs
+    while True:
+        coarsest = levels.index(min(levels))
+        if math.prod(levels) // levels[coarsest] * (levels[coarsest] + 1) > count:
+            return np.array(list(product(*(np.linspace(0, 1, each) for each in levels)))).T
+        levels[coarsest] += 1

@@ -1,0 +1,85 @@
+"""Least squares for many small models at once, where scipy would take them one call at a time.
+
+Each model is linear in its coefficients and nonlinear in its parameters. The coefficients are solved exactly
+at every step (variable projection), and the parameters move by Levenberg-Marquardt. The first axis of every
+array runs over the models, and the last over the readings, which are in units of their noise.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..equations import Array
+
+_RIDGE = 1e-13
+_SETTLED = 0.02  # of chi-square, in absolute terms and as a share of it
+
+
+class Linearised(NamedTuple):
+    columns: Array
+    """(models, coefficients, readings). A row of zeros pads a model that has fewer."""
+    target: Array
+    slopes: Callable[[Array], Array]
+    """From the coefficients to (models, parameters, readings)."""
+
+
+Models: TypeAlias = Callable[[Array], Linearised]
+
+
+class Solution(NamedTuple):
+    parameters: Array
+    coefficients: Array
+    residuals: Array
+    chi_square: Array
+    """Infinite where the model is undefined at a reading."""
+
+
+def inverse_gram(rows: Array, damping: Array | float = 0.0) -> Array:
+    """The inverse of each set of rows' products, found on a common scale so that units do not matter."""
+    return _inverse(rows @ rows.swapaxes(-1, -2), damping)
+
+
+def _inverse(gram: Array, damping: Array | float) -> Array:
+    norms = np.sqrt(np.einsum("...ii->...i", gram))
+    norms[norms == 0] = 1.0
+    scale = norms[..., :, None] * norms[..., None, :]
+    inverse: Array = np.linalg.inv(gram / scale + (_RIDGE + damping) * np.eye(gram.shape[-1])) / scale
+    return inverse
+
+
+def _state(models: Models, parameters: Array, *, moving: bool) -> list[Array]:
+    """A solution's fields, and then the slopes that the coefficients cannot mimic."""
+    columns, target, slopes = models(parameters)
+    projector = inverse_gram(columns) @ columns
+    coefficients = (projector @ target[:, :, None])[:, :, 0]
+    residuals = target - (coefficients[:, None, :] @ columns)[:, 0]
+    # A second pass wins back the digits that the normal equations lose.
+    coefficients += (projector @ residuals[:, :, None])[:, :, 0]
+    residuals = target - (coefficients[:, None, :] @ columns)[:, 0]
+    state = [parameters, coefficients, residuals, np.fmin((residuals * residuals).sum(axis=1), np.inf)]
+    if moving:
+        rows = slopes(coefficients)
+        state.append(rows - (rows @ projector.swapaxes(1, 2)) @ columns)
+    return state
+
+
+@np.errstate(all="ignore")
+def solve(models: Models, start: Array, steps: int, bounds: tuple[Array, Array] | None = None) -> Solution:
+    """The best fit of each model that `steps` steps from its starting parameters reach."""
+    steps = steps if start.size else 0
+    state = _state(models, start.copy(), moving=steps > 0)
+    damping = np.full((len(start), 1, 1), 1e-4)
+    for _ in range(steps):
+        parameters, _, residuals, chi_square, rows = state
+        pull = rows @ residuals[:, :, None]
+        step = inverse_gram(rows, damping) @ pull
+        if not ((step * pull).sum(axis=(1, 2)) > _SETTLED * (1 + chi_square / residuals.shape[1])).any():
+            break
+        moved = parameters + step[:, :, 0]
+        trial = _state(models, np.clip(moved, *bounds) if bounds else moved, moving=True)
+        better = trial[3] < chi_square
+        for kept, tried in zip(state, trial, strict=True):
+            kept[better] = tried[better]
+        damping = np.where(better[:, None, None], damping / 10, np.maximum(damping * 10, 0.03))
+    return Solution(*state[:4])

@@ -1,0 +1,33 @@
+"""The end of a model-free episode: submit a fit, and say whether the readings bear it out."""
+
+import math
+
+from .base import Verdict
+from .fitting import FormFit
+from .readings import Bench
+
+_NAMED_AT_MOST = 3
+
+
+def _fault(fit: FormFit) -> str | None:
+    if fit.dof <= 0:
+        return f"{fit.readings.y.size} readings cannot test {len(fit.constants)} constants"
+    if not fit.agrees_with_noise:
+        return f"chi-square {fit.chi_square:.4g} on {fit.dof} degrees of freedom is more than noise explains"
+    if loose := fit.undetermined:
+        more = len(loose) - _NAMED_AT_MOST
+        listed = ", ".join(loose[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
+        return f"the readings do not determine {listed}"
+    return None
+
+
+def conclude(bench: Bench, fit: FormFit, method: str, objection: str | None = None) -> Verdict:
+    """Submit the fit. It is a success if noise explains its misfit, it is determined, and nothing objects."""
+    refusal = bench.submit(fit.trees)
+    fault = f"the claim was refused ({refusal})" if refusal else _fault(fit) or objection
+    support = f"chi-square {fit.chi_square:.4g} on {fit.dof} degrees of freedom agrees with the noise"
+    return Verdict(
+        claims_success=fault is None,
+        reason=f"Fitted {method}, but {fault}." if fault else f"Fitted {method}: {support}.",
+        extras={"chi_square": fit.chi_square if math.isfinite(fit.chi_square) else None, "dof": fit.dof},
+    )
