@@ -1,0 +1,270 @@
+"""Clients for a running server, with the interface of the in-process environment.
+
+Every reset and step carries a `request_id`, so a call whose answer was lost is sent again and counts once.
+"""
+
+import asyncio
+import json
+import logging
+import os
+import random
+import ssl
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any, Self, TypeVar
+from uuid import uuid4
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from .errors import NoEpisodeError, OptionsError, OutageError, RecordError, ScienceEnvError, quoted
+from .models import Observation, Reply, ScienceAction, State, TaskInfo
+
+__all__ = ["AsyncScienceEnvClient", "ScienceEnvClient"]
+
+logger = logging.getLogger(__name__)
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_ERRORS = {error.code: error for error in (NoEpisodeError, OptionsError, RecordError)}
+_WORTH_RETRYING = {408, 429, 502, 503, 504}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 4.0
+_CLOSE_SECONDS = 2.0
+
+
+class _Tasks(BaseModel):
+    tasks: list[TaskInfo]
+
+
+class _Retries:
+    """The pauses between the attempts of one call: doubling, jittered, and never past the patience."""
+
+    def __init__(self, url: str, patience: float) -> None:
+        self._url = url
+        self._patience = patience
+        self._first_failure: float | None = None
+        self._pause = _FIRST_PAUSE
+
+    def pause_after(self, failure: httpx.Response | httpx.TransportError) -> float:
+        asked = 0.0
+        if isinstance(failure, httpx.Response):
+            cause = _refusal(failure)[1]
+            header = failure.headers.get("retry-after", "")
+            asked = float(header) if header.isdecimal() else 0.0
+        else:
+            cause = f"{type(failure).__name__}: {failure}"
+        if self._first_failure is None:
+            self._first_failure = time.monotonic()
+            if self._patience:
+                logger.warning("Retrying %s for up to %g s. %s", self._url, self._patience, cause)
+        left = self._first_failure + self._patience - time.monotonic()
+        if left <= 0:
+            raise OutageError(f"Gave up on the server at {self._url} after {self._patience:g} s. {cause}")
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+        return min(asked + _jitter.uniform(self._pause / 2, self._pause), left)
+
+
+# Apart from the global generator, which a trainer seeds, and seeds alike on every rank.
+_jitter = random.SystemRandom()
+
+
+class _Client:
+    """All that does not depend on how a client waits."""
+
+    def __init__(
+        self,
+        url: str = "http://localhost:7860",
+        *,
+        session_id: str | None = None,
+        api_key: str | None = None,
+        timeout: float = 30.0,
+        patience: float = 30.0,
+    ) -> None:
+        """
+        Args:
+            url: Where the server is.
+            session_id: A session to join or resume, which `close` then leaves in place. Default: a new one.
+            api_key: The server's key. Default: `SCIENCE_ENV_API_KEY`.
+            timeout: Seconds to wait for one attempt.
+            patience: Seconds to go on retrying a call before it raises OutageError.
+        """
+        address = _address(url)
+        self.session_id = uuid4().hex if session_id is None else session_id
+        self._base = str(address).rstrip("/")
+        self._shown = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._query = str(httpx.QueryParams(session_id=self.session_id))
+        self._owns_session = session_id is None
+        self._has_played = False
+        self._patience = patience
+        key = (os.environ.get("SCIENCE_ENV_API_KEY", "") if api_key is None else api_key).strip()
+        if not key.isprintable():
+            raise OptionsError("The API key holds a control character.")
+        self._options: dict[str, Any] = {
+            "headers": {"content-type": b"application/json"}
+            | ({"authorization": f"Bearer {key}".encode()} if key else {}),
+            "timeout": timeout,
+            "verify": _certificates(),
+            "follow_redirects": True,
+            # A proxy from the environment would look for the server on its own machine.
+            "trust_env": address.host not in ("localhost", "127.0.0.1", "::1"),
+        }
+
+    def _url(self, route: str) -> str:
+        return f"{self._base}/{route}?{self._query}"
+
+    def _reset_body(self, options: Mapping[str, object]) -> bytes:
+        self._has_played = True
+        return _json({**options, "request_id": options.get("request_id") or uuid4().hex})
+
+    def _step_body(self, action: object) -> bytes:
+        if not isinstance(action, Mapping | BaseModel):
+            action = {"action_type": action}
+        return _json({"action": action, "request_id": uuid4().hex})
+
+    def _leaves_session(self) -> bool:
+        leaves, self._has_played = self._owns_session and self._has_played, False
+        return leaves
+
+    def _read(self, response: httpx.Response, model: type[_Model]) -> _Model:
+        if not response.is_success:
+            code, message = _refusal(response)
+            error = OutageError if response.is_server_error else _ERRORS.get(code, ScienceEnvError)
+            raise error(message)
+        try:
+            return model.model_validate_json(response.content)
+        except ValidationError:
+            raise OutageError(
+                f"{self._shown} did not answer as Science Environment does: {quoted(response.text)}"
+            ) from None
+
+
+class ScienceEnvClient(_Client):
+    """One session on a server. Use one client for each rollout that runs at the same time."""
+
+    _http: httpx.Client | None = None
+
+    def reset(self, **options: Any) -> Observation:
+        """Start an episode."""
+        return self._call("reset", Reply, self._reset_body(options)).unwrap()
+
+    def step(self, action: ScienceAction | Mapping[str, Any] | str) -> Observation:
+        """Take one action. The agent's mistakes come back in `error`, and raise nothing."""
+        return self._call("step", Reply, self._step_body(action)).unwrap()
+
+    def state(self) -> State:
+        return self._call("state", State)
+
+    def tasks(self) -> list[TaskInfo]:
+        return self._call("tasks", _Tasks).tasks
+
+    def close(self) -> None:
+        """Free the connection, and the session if this client made it. A later reset opens both anew."""
+        http, self._http = self._http, None
+        if http:
+            if self._leaves_session():
+                with suppress(httpx.HTTPError):  # The session expires anyway.
+                    http.delete(self._url("session"), timeout=_CLOSE_SECONDS)
+            http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _call(self, route: str, model: type[_Model], body: bytes | None = None) -> _Model:
+        http = self._http = self._http or httpx.Client(**self._options)
+        retries = _Retries(self._shown, self._patience)
+        while True:
+            try:
+                response = http.request("POST" if body else "GET", self._url(route), content=body)
+            except httpx.TransportError as error:
+                time.sleep(retries.pause_after(error))
+                continue
+            if response.status_code not in _WORTH_RETRYING:
+                return self._read(response, model)
+            time.sleep(retries.pause_after(response))
+
+
+class AsyncScienceEnvClient(_Client):
+    """`ScienceEnvClient` for asyncio."""
+
+    _http: httpx.AsyncClient | None = None
+
+    async def reset(self, **options: Any) -> Observation:
+        return (await self._call("reset", Reply, self._reset_body(options))).unwrap()
+
+    async def step(self, action: ScienceAction | Mapping[str, Any] | str) -> Observation:
+        return (await self._call("step", Reply, self._step_body(action))).unwrap()
+
+    async def state(self) -> State:
+        return await self._call("state", State)
+
+    async def tasks(self) -> list[TaskInfo]:
+        return (await self._call("tasks", _Tasks)).tasks
+
+    async def close(self) -> None:
+        http, self._http = self._http, None
+        if http:
+            if self._leaves_session():
+                with suppress(httpx.HTTPError):
+                    await http.delete(self._url("session"), timeout=_CLOSE_SECONDS)
+            await http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def _call(self, route: str, model: type[_Model], body: bytes | None = None) -> _Model:
+        http = self._http = self._http or httpx.AsyncClient(**self._options)
+        retries = _Retries(self._shown, self._patience)
+        while True:
+            try:
+                response = await http.request("POST" if body else "GET", self._url(route), content=body)
+            except httpx.TransportError as error:
+                await asyncio.sleep(retries.pause_after(error))
+                continue
+            if response.status_code not in _WORTH_RETRYING:
+                return self._read(response, model)
+            await asyncio.sleep(retries.pause_after(response))
+
+
+def _address(url: str) -> httpx.URL:
+    text = url.strip()
+    with suppress(httpx.InvalidURL):
+        address = httpx.URL(text if "://" in text else f"http://{text}")
+        scheme = {"ws": "http", "wss": "https"}.get(address.scheme, address.scheme)
+        if scheme in ("http", "https") and address.host and (address.port or 0) < 2**16:
+            return address.copy_with(scheme=scheme, query=None, fragment=None)
+    raise OptionsError(f"A server's URL looks like http://localhost:7860 (got {quoted(url)}).")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than a whole episode, so clients share one copy."""
+    return httpx.create_ssl_context()
+
+
+def _json(value: object) -> bytes:
+    # The standard encoder keeps NaN and lone surrogates, so the server sees the mistake that the agent made.
+    return json.dumps(value, default=_plain, skipkeys=True).encode()
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_none=True)
+    if isinstance(value, Mapping):
+        return dict(value)
+    # numpy's and torch's numbers have `tolist`.
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _refusal(response: httpx.Response) -> tuple[str, str]:
+    """A refusal's code and words. A proxy's has neither."""
+    with suppress(ValueError, KeyError, TypeError):
+        refusal = response.json()
+        return str(refusal["code"]), str(refusal["detail"])
+    return "", f"HTTP {response.status_code} {response.reason_phrase} from {response.url.path}."

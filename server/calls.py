@@ -1,0 +1,108 @@
+"""What every route needs from a call: its key, its session, its JSON, and a way to answer."""
+
+from hmac import compare_digest
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import Response
+
+from .. import codec
+from ..errors import explain, quoted
+from .refusals import InvalidJsonError, InvalidRequestError, TooLargeError, UnauthorizedError
+from .sessions import Session, Sessions
+
+MAX_BYTES = 2**20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class JsonResponse(Response):
+    """Takes JSON that is ready as bytes, or a value to write."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return content if isinstance(content, bytes) else codec.dumps(content)
+
+
+def sessions_of(call: HTTPConnection) -> Sessions:
+    """The server's sessions, with their `registry` and `settings`. This checks no key."""
+    sessions: Sessions = call.app.state.sessions
+    return sessions
+
+
+def authorize(call: HTTPConnection) -> Sessions:
+    """The server's sessions, for a call that may play."""
+    sessions = sessions_of(call)
+    if key := sessions.settings.api_key.get_secret_value().strip():
+        scheme, _, token = call.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not compare_digest(token.strip().encode("latin-1"), key.encode()):
+            raise UnauthorizedError("This server needs its API key, as `Authorization: Bearer <key>`.")
+    return sessions
+
+
+def session_name(call: HTTPConnection) -> str | None:
+    """The name in `X-Session-Id` or in the query's `session_id`."""
+    names = {value.decode(errors="replace") for key, value in call.scope["headers"] if key == b"x-session-id"}
+    if call.scope["query_string"]:
+        names.update(call.query_params.getlist("session_id"))
+    if len(names) > 1:
+        first, second, *_ = sorted(names)
+        raise InvalidRequestError(f"The call names two sessions, {quoted(first)} and {quoted(second)}.")
+    return names.pop() if names else None
+
+
+def session_of(call: HTTPConnection) -> Session:
+    """The session that an HTTP call names, or else the shared one. This checks the key."""
+    sessions = authorize(call)
+    name = session_name(call)
+    return sessions.shared() if name is None else sessions.named(name)
+
+
+def parse_json(text: bytes | str) -> Any:
+    # A character takes at most four bytes, so short text needs no encoding to be measured.
+    _check_size(len(text.encode() if isinstance(text, str) and len(text) > MAX_BYTES // 4 else text))
+    try:
+        return codec.loads(text)
+    except ValueError as error:
+        raise InvalidJsonError(f"What was sent cannot be read: {error}.") from None
+
+
+async def read_body(request: Request) -> bytes:
+    """The body, of which no more than the limit is ever held."""
+    chunks: list[bytes] = []
+    size = 0
+    try:
+        async for chunk in request.stream():
+            size += len(chunk)
+            _check_size(size)
+            chunks.append(chunk)
+    except ClientDisconnect:
+        raise InvalidJsonError("The connection ended before the body did.") from None
+    return b"".join(chunks)
+
+
+async def read_object(request: Request) -> dict[str, Any] | None:
+    """The body as a JSON object, whatever its content type says. None if it is empty or null."""
+    body = await read_body(request)
+    value = parse_json(body) if body.strip() else None
+    return None if value is None else as_object(value, "The body")
+
+
+async def read_model(request: Request, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(await read_object(request) or {})
+    except ValidationError as error:
+        raise InvalidRequestError(explain(error)) from None
+
+
+def as_object(value: object, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InvalidRequestError(f"{what} must be a JSON object (got {quoted(value)}).")
+    return value
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise TooLargeError(f"A body or frame may hold at most 1 MB ({MAX_BYTES:,} bytes).")

@@ -1,0 +1,42 @@
+"""What the server counts, in Prometheus's terms."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from ..models import Result
+
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+_SCORES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+
+
+class Metrics:
+    """No label takes a value that a caller chose, so the number of series is bounded."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        calls = Histogram(
+            "science_env_call_seconds",
+            "Time to answer a reset or a step, the session store included.",
+            ["call"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.resets = calls.labels("reset")
+        self.steps = calls.labels("step")
+        self._scores = Histogram(
+            "science_env_score", "Scores of finished episodes.", ["task"], buckets=_SCORES, registry=registry
+        )
+        self._recovered = Counter(
+            "science_env_recovered", "Episodes that recovered the law.", ["task"], registry=registry
+        )
+        self.refusals = Counter(
+            "science_env_refusals", "Calls refused, by cause.", ["code"], registry=registry
+        )
+        self.sockets = Gauge("science_env_sockets", "Open WebSockets.", registry=registry)
+        self.sessions = Gauge("science_env_sessions", "Sessions held.", ["store", "state"], registry=registry)
+        self.limit = Gauge("science_env_session_limit", "The most sessions a store holds.", registry=registry)
+        self.store_up = Gauge("science_env_store_up", "1 if the session store answers.", registry=registry)
+
+    def finished(self, result: Result) -> None:
+        self._scores.labels(result.task_id).observe(result.score)
+        self._recovered.labels(result.task_id).inc(result.recovered)

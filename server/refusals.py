@@ -1,0 +1,69 @@
+"""The caller's errors that only a server has, and how each error looks on HTTP and on a socket."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from ..errors import NoEpisodeError, OptionsError, OutageError, RecordError, ScienceEnvError
+
+
+class InvalidJsonError(ScienceEnvError):
+    code = "invalid_json"
+
+
+class InvalidRequestError(ScienceEnvError):
+    code = "invalid_request"
+
+
+class UnknownTypeError(ScienceEnvError):
+    code = "unknown_type"
+
+
+class TooLargeError(ScienceEnvError):
+    code = "too_large"
+
+
+class UnauthorizedError(ScienceEnvError):
+    code = "unauthorized"
+
+
+class CapacityError(OutageError):
+    code = "capacity_reached"
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            f"All {limit:,} sessions hold an unfinished episode. Try again when one has ended, "
+            "or raise SCIENCE_ENV_MAX_SESSIONS."
+        )
+
+
+class Refusal(BaseModel):
+    """The body of every 4xx and 503."""
+
+    detail: str = Field(description="The cause, in words.")
+    code: str = Field(description="The cause, for programs.")
+
+
+class Look(NamedTuple):
+    status: int
+    socket_code: str
+    """One of OpenEnv's."""
+
+
+_LOOKS: dict[type, Look] = {
+    InvalidJsonError: Look(400, "INVALID_JSON"),
+    UnknownTypeError: Look(400, "UNKNOWN_TYPE"),
+    UnauthorizedError: Look(401, "SESSION_ERROR"),
+    NoEpisodeError: Look(409, "SESSION_ERROR"),
+    RecordError: Look(409, "SESSION_ERROR"),
+    TooLargeError: Look(413, "VALIDATION_ERROR"),
+    InvalidRequestError: Look(422, "VALIDATION_ERROR"),
+    OptionsError: Look(422, "VALIDATION_ERROR"),
+    CapacityError: Look(503, "CAPACITY_REACHED"),
+    OutageError: Look(503, "SESSION_ERROR"),
+    ScienceEnvError: Look(400, "EXECUTION_ERROR"),
+}
+
+
+def look_of(error: ScienceEnvError) -> Look:
+    return next(_LOOKS[kind] for kind in type(error).__mro__ if kind in _LOOKS)

@@ -1,0 +1,30 @@
+"""The server's settings, read from the process's environment."""
+
+from pydantic import Field, SecretStr
+
+from ..errors import OptionsError
+from ..settings import WorldSettings
+
+
+class ServerSettings(WorldSettings):
+    """`HOST`, `PORT`, and the rest as `SCIENCE_ENV_<NAME>`."""
+
+    host: str = Field("127.0.0.1", validation_alias="HOST")
+    port: int = Field(7860, ge=0, le=65535, validation_alias="PORT")
+    workers: int = Field(1, ge=1, le=1024)
+    api_key: SecretStr = SecretStr("")
+    redis_url: SecretStr = SecretStr("")
+    max_sessions: int = Field(20_000, ge=1)
+    idle_seconds: float = Field(3600, gt=0, le=1e9)
+    drain_seconds: float = Field(0, ge=0, le=1e9)
+    ping_interval_seconds: float = Field(30, ge=0, le=1e9)
+    # A trainer whose event loop is blocked by generation answers no ping until the model is done.
+    ping_timeout_seconds: float = Field(900, gt=0, le=1e9)
+
+    def check_workers(self, workers: int) -> None:
+        """Refuse processes that could not find each other's sessions."""
+        if workers > 1 and not self.redis_url.get_secret_value():
+            raise OptionsError(
+                f"{workers} workers need SCIENCE_ENV_REDIS_URL. Without it each keeps sessions in its own "
+                "memory, and a step that reached another worker would find no episode."
+            )

@@ -1,0 +1,98 @@
+"""The WebSocket at /ws, in OpenEnv's frames."""
+
+import asyncio
+import logging
+from contextlib import nullcontext, suppress
+from itertools import count
+
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+
+from .. import codec
+from ..errors import ScienceEnvError, quoted
+from .calls import as_object, authorize, parse_json, session_name, sessions_of
+from .metrics import Metrics
+from .refusals import InvalidRequestError, UnknownTypeError, look_of
+from .sessions import Session
+
+logger = logging.getLogger(__name__)
+router = APIRouter()
+
+_FRAMES_PER_TURN = 16
+_POLICY_VIOLATION = 1008
+
+
+@router.websocket("/ws")
+async def socket(websocket: WebSocket) -> None:
+    metrics = sessions_of(websocket).metrics
+    with suppress(WebSocketDisconnect), metrics.sockets.track_inprogress():
+        await websocket.accept()
+        try:
+            sessions = authorize(websocket)
+            name = session_name(websocket)
+            opened = sessions.private() if name is None else nullcontext(sessions.named(name))
+        except ScienceEnvError as error:
+            # A client shows an error frame's words, but only the status of a refused handshake.
+            await websocket.send_text(_refusal(error, metrics).decode())
+            await websocket.close(_POLICY_VIOLATION)
+            return
+        async with opened as session:
+            await _converse(websocket, session, metrics)
+
+
+async def _converse(websocket: WebSocket, session: Session, metrics: Metrics) -> None:
+    for turn in count(1):
+        if not await _take_turn(websocket, session, metrics):
+            return
+        # Frames that are already queued arrive without a pause, and would keep other sockets waiting.
+        if turn % _FRAMES_PER_TURN == 0:
+            await asyncio.sleep(0)
+
+
+async def _take_turn(websocket: WebSocket, session: Session, metrics: Metrics) -> bool:
+    """Answer one frame, and say whether the socket is still open. No frame is held between turns."""
+    event = await websocket.receive()
+    if event["type"] == "websocket.disconnect":
+        return False
+    try:
+        answer = await _answer(session, event.get("text") or event.get("bytes") or "")
+    except ScienceEnvError as error:
+        answer = _refusal(error, metrics)
+    except Exception:
+        # Letting it close the socket would lose the episode too.
+        logger.exception("A frame could not be answered.")
+        answer = _refusal(ScienceEnvError("The server failed on this frame. Its log has the cause."), metrics)
+    if answer is None:
+        await websocket.close()
+        return False
+    await websocket.send({"type": "websocket.send", "text": answer.decode()})
+    return True
+
+
+async def _answer(session: Session, text: str | bytes) -> bytes | None:
+    frame = as_object(parse_json(text), "A frame")
+    kind, data = frame.get("type"), frame.get("data")
+    match kind.strip().lower() if isinstance(kind, str) else kind:
+        case "step":
+            if data is None:
+                raise InvalidRequestError("A step frame needs its action as `data`.")
+            return _frame(b"observation", await session.step(data, frame.get("request_id")))
+        case "reset":
+            options = {} if data is None else as_object(data, "A reset's `data`")
+            if frame.get("request_id") is not None:
+                options["request_id"] = frame["request_id"]
+            return _frame(b"observation", await session.reset(options))
+        case "state":
+            return _frame(b"state", codec.dumps((await session.state()).model_dump()))
+        case "close":
+            return None
+    raise UnknownTypeError(f"A frame's type is reset, step, state, mcp or close (got {quoted(kind)}).")
+
+
+def _frame(kind: bytes, data: bytes) -> bytes:
+    return b'{"type":"%b","data":%b}' % (kind, data)
+
+
+def _refusal(error: ScienceEnvError, metrics: Metrics) -> bytes:
+    metrics.refusals.labels(error.code).inc()
+    data = {"code": look_of(error).socket_code, "reason": error.code, "message": str(error)}
+    return _frame(b"error", codec.dumps(data))

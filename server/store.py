@@ -1,0 +1,94 @@
+"""Where sessions keep their episodes: the interface, and the default store in memory."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from time import monotonic
+from typing import NamedTuple, Protocol
+
+from ..environment import Episode
+from .refusals import CapacityError
+
+
+class Census(NamedTuple):
+    live: int
+    finished: int
+
+
+class Store(Protocol):
+    """Episodes by session name. Any method may raise OutageError."""
+
+    async def get(self, name: str) -> Episode | None:
+        """The session's episode, up to date. Asking keeps the session from going idle."""
+
+    async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
+        """Replace the session's episode. False if another copy of the same request got there first."""
+
+    async def append(self, name: str, episode: Episode) -> bool:
+        """Keep the step just taken, with no await since `get`. False if another call got there first."""
+
+    async def drop(self, name: str) -> None:
+        """Forget the session."""
+
+    async def census(self) -> Census:
+        """How many sessions there are."""
+
+    async def close(self) -> None:
+        """Let go of what the process holds, as it stops."""
+
+
+class MemoryStore:
+    """No method suspends, so on one event loop a `get` and its `append` cannot be raced."""
+
+    def __init__(self, limit: int, idle_seconds: float, clock: Callable[[], float] = monotonic) -> None:
+        self._limit = limit
+        self._idle_seconds = idle_seconds
+        self._clock = clock
+        # Each in the order of last use, with the time at which it expires.
+        self._live: OrderedDict[str, tuple[Episode, float]] = OrderedDict()
+        self._finished: OrderedDict[str, tuple[Episode, float]] = OrderedDict()
+
+    async def get(self, name: str) -> Episode | None:
+        entry = self._take(name)
+        if entry is None or entry[1] <= self._clock():
+            return None
+        self._keep(name, entry[0])
+        return entry[0]
+
+    async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
+        self._expire()
+        if self._take(name) is None and len(self._live) + len(self._finished) >= self._limit:
+            if not self._finished:
+                raise CapacityError(self._limit)
+            self._finished.popitem(last=False)
+        self._keep(name, episode)
+        return True
+
+    async def append(self, name: str, episode: Episode) -> bool:
+        if episode.done:
+            self._take(name)
+            self._keep(name, episode)
+        return True
+
+    async def drop(self, name: str) -> None:
+        self._take(name)
+
+    async def census(self) -> Census:
+        self._expire()
+        return Census(len(self._live), len(self._finished))
+
+    async def close(self) -> None:
+        self._live.clear()
+        self._finished.clear()
+
+    def _take(self, name: str) -> tuple[Episode, float] | None:
+        return self._live.pop(name, None) or self._finished.pop(name, None)
+
+    def _keep(self, name: str, episode: Episode) -> None:
+        shelf = self._finished if episode.done else self._live
+        shelf[name] = (episode, self._clock() + self._idle_seconds)
+
+    def _expire(self) -> None:
+        now = self._clock()
+        for shelf in (self._live, self._finished):
+            while shelf and next(iter(shelf.values()))[1] <= now:
+                shelf.popitem(last=False)
