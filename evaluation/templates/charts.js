@@ -1,0 +1,101 @@
+// Plotly in the page's colours. The library is large, so it arrives last and plots wait for it.
+
+import { el } from "./dom.js";
+
+const builders = new WeakMap();
+let hasFailed = false;
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+/** Plotly reads tags in any label; these entities it shows as they are. */
+export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+export function axis(title, more = {}) {
+  return {
+    title: { text: plain(title), standoff: 6 },
+    gridcolor: colour("line"),
+    zerolinecolor: colour("line"),
+    automargin: true,
+    exponentformat: "power",
+    // A drag on a phone scrolls the page.
+    fixedrange: matchMedia("(pointer: coarse)").matches,
+    ...more,
+  };
+}
+
+/** The y axis's title, upright above it: a lone ω on its side reads as a 3. */
+export const heading = (text) => ({
+  text: plain(text), showarrow: false, font: { size: 14 },
+  xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", xshift: -24, yshift: 5,
+});
+
+/** An axis over the values from `low` to `high`, with a margin. Plotly wants a log axis in exponents. */
+export function span(low, high, isLog, margin = 0.04) {
+  const [from, to] = isLog ? [Math.log10(low), Math.log10(high)] : [low, high];
+  const extra = margin * (to - from || Math.abs(to) || 1);
+  return { type: isLog ? "log" : "linear", range: [from - extra, to + extra], minorloglabels: "complete" };
+}
+
+/** The y axis for `trusted` values. `others` may widen it, but a wild guess must not flatten the rest. */
+export function spanOf(trusted, others, isLog) {
+  const usable = (values) => values.filter((value) => Number.isFinite(value) && (!isLog || value > 0));
+  const [kept, extra] = [usable(trusted), usable(others)];
+  const core = kept.length ? kept : extra;
+  if (!core.length) return { type: isLog ? "log" : "linear" };
+  const [low, high] = [Math.min(...core), Math.max(...core)];
+  const reach = high - low || Math.abs(high) || 1;
+  const [floor, ceiling] = isLog ? [low / 10, high * 10] : [low - reach, high + reach];
+  return span(Math.max(floor, Math.min(low, ...extra)), Math.min(ceiling, Math.max(high, ...extra)), isLog, 0.07);
+}
+
+function render(node) {
+  node.classList.toggle("failed", hasFailed);
+  if (!window.Plotly || !node.offsetWidth || !builders.has(node)) return;
+  const { traces, layout } = builders.get(node)(colour);
+  const theme = {
+    width: node.offsetWidth,
+    height: node.offsetHeight,
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    font: { family: colour("sans"), size: 12, color: colour("soft") },
+    margin: { l: 36, r: 8, t: 30, b: 40 },
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    hoverlabel: { bgcolor: colour("card"), bordercolor: colour("edge"), font: { color: colour("ink") } },
+  };
+  window.Plotly.react(node, traces, { ...theme, ...layout }, { displayModeBar: false, showTips: false });
+}
+
+const renderAll = () => document.querySelectorAll(".plot").forEach(render);
+const watched = new Set();
+const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => render(target)));
+
+function forgetRemoved() {
+  for (const node of watched) {
+    if (node.isConnected || !node.data) continue;
+    window.Plotly.purge(node);
+    resizes.unobserve(node);
+    watched.delete(node);
+  }
+}
+
+/** Keep `node` showing `build(colour)`, which gives `{traces, layout}`, at any size and in any theme. */
+export function draw(node, build) {
+  forgetRemoved();
+  builders.set(node, build);
+  watched.add(node);
+  resizes.observe(node);
+  render(node);
+  return node;
+}
+
+export const plot = (label, build) => draw(el("div", { class: "plot", role: "img", "aria-label": label }), build);
+
+export function loadPlotly(src) {
+  const onerror = () => {
+    hasFailed = true;
+    renderAll();
+  };
+  document.head.append(el("script", { src, onload: renderAll, onerror }));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", renderAll);
+}

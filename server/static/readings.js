@@ -1,0 +1,115 @@
+// The readings as a plot and a table, with the hypothesis over them and its residuals.
+
+import { isOnSlice } from "./bench.js";
+import { axis, draw, heading, plain, span, spanOf } from "./charts.js";
+import { byId, count, fill, options, readingsTable, settings } from "./dom.js";
+import { shown, state, update, view } from "./state.js";
+
+const SIGMAS = 2;
+const INVITATION = {
+  text: "Run an experiment or a sweep,<br>and the readings appear here.", showarrow: false, font: { size: 15 },
+  xref: "paper", yref: "paper", x: 0.5, y: 0.62, borderpad: 8,
+};
+
+function residuals(log, output) {
+  const predicted = state.prediction?.atReadings[output];
+  return predicted && log.map((row, index) => (predicted[index] == null ? null : row.outputs[output] - predicted[index]));
+}
+
+function figure(observation, colour) {
+  const { x, y, logX, logY } = state.axes;
+  const { prediction } = state;
+  const log = observation.experiment_log;
+  const [xs, ys] = [log.map((row) => row.inputs[x]), log.map((row) => row.outputs[y])];
+  const titled = (name) => {
+    const unit = observation.metadata.quantities?.[name]?.unit;
+    return unit ? `${name} (${unit})` : name;
+  };
+  const hovertext = log.map((row) => plain(`step ${row.step}: ${settings(row.inputs)} → ${settings(row.outputs, 6)}`));
+  const opacity = log.map((row) => (isOnSlice(row.inputs) ? 1 : 0.4));
+  const dots = { x: xs, mode: "markers", hovertext, hoverinfo: "text", cliponaxis: false };
+  const traces = [{ ...dots, name: "readings", y: ys, marker: { size: 10, color: colour("accent"), opacity, line: { width: 0 } } }];
+  const curve = prediction?.x === x && prediction.onCurve[y];
+  const isEmpty = !log.length && !curve;
+  const [low, high] = observation.input_ranges[x];
+  const cursor = { type: "line", x0: state.point[x], x1: state.point[x], yref: "paper", y0: 0, y1: 1, layer: "below" };
+  const layout = {
+    showlegend: false,
+    xaxis: axis(titled(x), span(low, high, logX)),
+    yaxis: axis("", { range: [-1, 1], showticklabels: !isEmpty, ...spanOf(ys, curve || [], logY) }),
+    shapes: [{ ...cursor, line: { color: colour("edge"), width: 1, dash: "dot" } }],
+    annotations: [heading(titled(y)), ...(isEmpty ? [{ ...INVITATION, bgcolor: colour("card") }] : [])],
+  };
+  if (!curve) return { traces, layout };
+
+  const claim = colour("claim");
+  const line = { color: claim, width: 2, simplify: false };
+  traces.unshift({ name: "hypothesis", x: prediction.curve, y: curve, mode: "lines", line, hoverinfo: "x+y" });
+  if (!log.length) return { traces, layout };
+  const misses = residuals(log, y);
+  const band = SIGMAS * observation.noise;
+  traces.push(
+    {
+      ...dots, name: "predicted", y: prediction.atReadings[y], cliponaxis: true,
+      marker: { size: 15, symbol: "circle-open", color: claim, opacity },
+    },
+    { ...dots, name: "residuals", y: misses, yaxis: "y2", marker: { size: 7, color: claim } },
+  );
+  const reach = 1.25 * Math.max(band, ...misses.map(Math.abs)) || 1;
+  layout.xaxis.anchor = "y2";
+  layout.yaxis.domain = [0.3, 1];
+  layout.yaxis2 = axis("residual", { domain: [0, 0.24], range: [-reach, reach], nticks: 4, zerolinecolor: colour("edge") });
+  layout.shapes.push({
+    type: "rect", xref: "paper", x0: 0, x1: 1, yref: "y2", y0: -band, y1: band,
+    fillcolor: colour("accent"), opacity: 0.14, line: { width: 0 }, layer: "below",
+  });
+  return { traces, layout };
+}
+
+function caption(log) {
+  const { x, y, logY } = state.axes;
+  const { [x]: _, ...held } = state.point;
+  const hasCurve = Boolean(state.prediction?.onCurve[y]);
+  const hidden = logY ? log.filter((row) => row.outputs[y] <= 0).length : 0;
+  const what = hasCurve ? "The curve and the solid dots are" : "Solid dots are";
+  return [
+    log.length > 0 && Object.keys(held).length > 0 && `${what} at ${settings(held, 7)}; faint ones were measured elsewhere.`,
+    log.length > 0 && hasCurve && `Rings are predictions. A right law keeps most residuals in the band of ±${SIGMAS}σ.`,
+    hidden > 0 && `A log axis cannot show ${count(hidden, "reading")} of zero or less.`,
+  ].filter(Boolean).join(" ");
+}
+
+view((episode) => [episode.id], ({ observation }) => {
+  fill(byId("x-axis"), options(observation.available_inputs));
+  fill(byId("y-axis"), options(observation.available_outputs));
+  byId("y-field").hidden = observation.available_outputs.length === 1;
+});
+
+view((episode) => [episode.observation, state.axes, state.point, state.prediction], ({ observation }) => {
+  const { x, y, logX, logY } = state.axes;
+  byId("x-axis").value = x;
+  byId("y-axis").value = y;
+  byId("log-x").checked = logX;
+  byId("log-x").disabled = observation.input_ranges[x][0] <= 0;
+  byId("log-x").title = byId("log-x").disabled ? `${x} reaches zero or less` : "";
+  byId("log-y").checked = logY;
+  fill(byId("plot-caption"), caption(observation.experiment_log));
+  draw(byId("plot"), (colour) => figure(observation, colour));
+});
+
+view((episode) => [episode.observation, state.prediction], ({ observation }) => {
+  const { experiment_log: log, available_inputs: inputs, available_outputs: outputs } = observation;
+  const columns = outputs.map((name) => [outputs.length > 1 ? `Residual ${name}` : "Residual", residuals(log, name)]);
+  const extra = Object.fromEntries(columns.filter(([, values]) => values));
+  fill(byId("readings"), log.length > 0 && readingsTable(log, inputs, outputs, extra));
+});
+
+view((episode) => [episode.observation], () => byId("readings").scrollTo(0, byId("readings").scrollHeight));
+
+for (const id of ["x-axis", "y-axis", "log-x", "log-y"]) {
+  byId(id).addEventListener("change", () => {
+    const x = byId("x-axis").value;
+    const logX = byId("log-x").checked && shown().observation.input_ranges[x][0] > 0;
+    update({ axes: { x, y: byId("y-axis").value, logX, logY: byId("log-y").checked } });
+  });
+}

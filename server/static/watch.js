@@ -1,0 +1,94 @@
+// Watching the scientist: the server plays a whole episode, and the page shows it a step at a time.
+
+import { persist } from "./api.js";
+import { byId, describeAction, fill } from "./dom.js";
+import { complain } from "./notice.js";
+import { state, update } from "./state.js";
+import { randomName } from "./tab.js";
+
+const STEP_MS = 800;
+/** `{id, options, transcript, taken}` */
+let show = null;
+let timer = null;
+
+/** The episode after its first `taken` steps, in the shape of the visitor's own. */
+function frame({ id, options, transcript, taken }) {
+  const { opening, verdict } = transcript;
+  const steps = transcript.steps.slice(0, taken);
+  const all = (field) => steps.map((step) => step[field]).filter(Boolean);
+  const observation = {
+    ...opening,
+    experiment_log: all("experiment"),
+    hypotheses: [...new Map(all("hypothesis").map((each) => [each.id, each])).values()],
+    flags: all("flag"),
+    steps_used: taken,
+    steps_remaining: opening.steps_remaining - taken,
+    probes_remaining: opening.probes_remaining - all("experiment").length,
+    message: steps.at(-1)?.message ?? "",
+    result: taken === transcript.steps.length ? transcript.result : null,
+  };
+  return { id, options, observation, verdict, journal: steps.map((step, index) => ({ ...step, step: index + 1 })) };
+}
+
+function setPlaying(isPlaying) {
+  clearInterval(timer);
+  timer = isPlaying ? setInterval(() => goTo(show.taken + 1), STEP_MS) : null;
+  fill(byId("watch-pause"), isPlaying ? "Pause" : "Play");
+}
+
+function showControls(areShown) {
+  for (const id of ["watch-pause", "watch-next", "watch-end"]) byId(id).hidden = !areShown;
+}
+
+function goTo(taken) {
+  const { steps } = show.transcript;
+  show.taken = taken;
+  const step = steps[taken - 1];
+  const where = state.hasSecret ? "plays a public world, not this server's secret one. " : "";
+  const doing = step ? `Step ${taken} of ${steps.length}: ${describeAction(step.action)}` : "Ready.";
+  fill(byId("watch-caption"), where + (taken < steps.length ? doing : `Done in ${steps.length} steps.`));
+  showControls(taken < steps.length);
+  if (taken === steps.length) setPlaying(false);
+  update({ watched: frame(show), point: step?.experiment?.inputs ?? state.point });
+}
+
+export function leave() {
+  show = null;
+  setPlaying(false);
+  byId("watching").hidden = true;
+  document.body.classList.remove("watching");
+  update({ watched: null });
+}
+
+export async function watch(options) {
+  leave();
+  const mine = (show = { id: randomName(), options });
+  fill(byId("watch-caption"), "is at work…");
+  showControls(false);
+  byId("watching").hidden = false;
+  try {
+    mine.transcript = await persist("lab/scientist", options);
+  } catch (error) {
+    if (show === mine) leave();
+    return complain("The scientist cannot play that.", error.message);
+  }
+  if (show !== mine) return;
+  const { outage, options: played } = mine.transcript;
+  if (outage) {
+    leave();
+    return complain("The scientist could not finish.", outage);
+  }
+  if (options.reference && !played.reference) mine.options = { ...options, reference: false, seed: played.seed };
+  document.body.classList.add("watching");
+  goTo(0);
+  setPlaying(true);
+  byId("watch-pause").focus();
+}
+
+byId("watch-pause").addEventListener("click", () => setPlaying(timer === null));
+byId("watch-next").addEventListener("click", () => {
+  setPlaying(false);
+  goTo(show.taken + 1);
+});
+byId("watch-end").addEventListener("click", () => goTo(show.transcript.steps.length));
+byId("watch-leave").addEventListener("click", leave);
