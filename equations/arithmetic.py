@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TypeVar
 
 from .errors import MAX_DEPTH, RefusalError, excerpt, too_deep
 from .functions import FUNCTIONS, power
 from .prose import is_plain_word
 from .shapes import is_condition, is_op, joined, negated
-from .tokens import EULER, NAMES, OPERAND_STARTS, Token
+from .tokens import EULER, NAMES, OPERAND_STARTS, Token, kind_at
 from .tree import Node, Num, Op
+
+_N = TypeVar("_N", bound=Node)
 
 
 class Arithmetic(ABC):
@@ -38,9 +41,9 @@ class Arithmetic(ABC):
         self.token = self.tokens[index]
 
     def kind_at(self, index: int) -> str:
-        return self.tokens[min(index, len(self.tokens) - 1)].kind
+        return kind_at(self.tokens, index)
 
-    def placed(self, node: Node, token: Token) -> Node:
+    def placed(self, node: _N, token: Token) -> _N:
         self.places.setdefault(id(node), (node, token.at))
         return node
 
@@ -49,7 +52,7 @@ class Arithmetic(ABC):
         last = self.tokens[(self.index if stop is None else stop) - 1]
         return excerpt(self.text[self.tokens[start].at : last.end])
 
-    def deeper(self, rule: Callable[[], Node]) -> Node:
+    def deeper(self, rule: Callable[[], _N]) -> _N:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise too_deep(self.token.at)
@@ -58,7 +61,7 @@ class Arithmetic(ABC):
         return node
 
     def two_readings(self, cause: str, start: int, inner: int, *, outer: str = "{}{}") -> RefusalError:
-        """Refuses the factor at the cursor, which may or may not belong to the operand that starts at `inner`."""
+        """Refuses the factor at the cursor, which may or may not belong to the operand at `inner`."""
         token, stop = self.token, self.index
         sign = self.take().kind if token.kind in ("*", "/") else "*"
         factor_start = self.index
@@ -113,8 +116,11 @@ class Arithmetic(ABC):
         if kind not in OPERAND_STARTS:
             return False
         if kind == "|":
-            return not self.open_bars and self.token.value != "or"
-        return kind != "output" or not self.token.spaced or self.kind_at(self.index + 1) != "="
+            return not self.open_bars
+        return not (self.token.spaced and self._starts_equation(self.index))
+
+    def _starts_equation(self, index: int) -> bool:
+        return self.kind_at(index) == "output" and self.kind_at(index + 1) == "="
 
     def _product(self) -> Node:
         start = self.index
@@ -131,6 +137,8 @@ class Arithmetic(ABC):
                     self._check_neighbours()
                     cause = "This factor may be above the fraction's line or below it"
                     raise self.two_readings(cause, start, divisor, outer="({}{})")
+            elif kind == "|" and not self.open_bars and self._starts_equation(self.index + 1):
+                self.token.kind = ";"
             elif kind == "|" and not self.open_bars and is_condition(factors[-1]):
                 self.token.kind = "or"
             elif self.factor_follows():
@@ -152,6 +160,8 @@ class Arithmetic(ABC):
         if token.kind == "word" and token.text in ("is", "equals", "depends", "plus", "minus", "times"):
             raise token.refusal("not_an_equation", "This is prose, not an equation")
         if token.kind == "number" and not (token.text == "1" and after.kind in ("(", "_")):
+            if is_plain_word(previous) and token.spaced:
+                raise previous.refusal("not_an_equation", "This is prose, not an equation")
             if previous.kind == "word":
                 raise previous.refusal("unknown_name", f"Unknown name {excerpt(previous.text)}")
             advice = f"Put a sign between them, as in 3*{token.text} or 3^{token.text}."
@@ -161,7 +171,7 @@ class Arithmetic(ABC):
             raise token.refusal("ambiguous", "This may be a mixed number or a product", advice)
         if token.kind == "|" and after.kind in ("+", "-"):
             raise token.refusal(
-                "ambiguous", "This bar may open or close", "Write abs(…), as in abs(2*abs(-3) - 1)."
+                "ambiguous", "This bar may open or close", "Write, for example, abs(2*abs({x}) - 1)."
             )
         is_bare_e = token.value is EULER and previous.kind == "number" and not token.spaced
         if is_bare_e and after.kind in ("+", "-") and not after.spaced:

@@ -4,14 +4,14 @@ from abc import abstractmethod
 
 from .arithmetic import Arithmetic
 from .errors import RefusalError, excerpt
-from .functions import BARE, FUNCTIONS, TRUE, root
+from .functions import BARE, FUNCTIONS, TRUE, piecewise, root
 from .shapes import LIST, is_condition, joined
 from .tokens import NAMES, Token
 from .tree import Node, Num, Op, Var
 
 _FENCES = ("abs", "floor", "ceil")
 # Before a bracket, any other single letter is a coefficient.
-_FUNCTION_LETTERS = "fghuFHθΘΓδσΦ"
+_FUNCTION_LETTERS = ("f", "g", "h", "u", "F", "θ", "Γ", "σ", "Φ")
 
 
 class Atoms(Arithmetic):
@@ -29,7 +29,8 @@ class Atoms(Arithmetic):
                 self.take()
                 if token.text == "1" and self.token.kind == "_" and self.kind_at(self.index + 1) == "(":
                     return self._indicator(token)
-                return self.placed(token.value, token)
+                number: Node = token.value
+                return self.placed(number, token)
             case "output" | "word":
                 return self._other_name()
             case "(":
@@ -81,6 +82,9 @@ class Atoms(Arithmetic):
         self.take()
 
     def _bracket(self) -> Node:
+        if self.token.value in "([{" and self._holds_commas(self.index + 1):
+            listed = self._arguments()
+            return piecewise(*listed.args) or listed
         opening = self.take()
         bars, self.open_bars = self.open_bars, 0
         node = self.clauses()
@@ -140,7 +144,7 @@ class Atoms(Arithmetic):
         wraps_list = self.tokens[start + 1].partner == opening.partner - 1 and self._holds_commas(start + 1)
         return wraps_list or ("," in kinds and ";" not in kinds)
 
-    def _arguments(self) -> Node:
+    def _arguments(self) -> Op:
         opening = self.take()
         bars, self.open_bars = self.open_bars, 0
         arguments: list[Node] = []
@@ -173,7 +177,7 @@ class Atoms(Arithmetic):
             caret = self.take()
             exponent = self.deeper(self.atom) if self.token.kind != "-" else None
             if exponent is None or (isinstance(exponent, Num) and exponent.value < 0):
-                advice = "Write asin(…) for the inverse of sin, or 1/sin(…) for its reciprocal."
+                advice = "Write, for example, asin({x}) or 1/sin({x})."
                 raise caret.refusal("ambiguous", "This may be the inverse function or a reciprocal", advice)
         if self.token.kind != "(" or self.token.value in _FENCES:
             if name.value not in BARE:
@@ -184,8 +188,7 @@ class Atoms(Arithmetic):
         elif name.value in ("piecewise", "cases") and not self._holds_commas(self.index + 1):
             return self.atom()
         else:
-            listed = self.deeper(self._arguments)
-            arguments = listed.args if isinstance(listed, Op) else ()
+            arguments = self.deeper(self._arguments).args
         node = self._applied(name, start, (*arguments, *base))
         return node if exponent is None else Op("pow", (self.placed(node, name), exponent))
 
@@ -209,7 +212,8 @@ class Atoms(Arithmetic):
         ):
             before, after = self.tokens[index - 1], self.tokens[index + 1]
             if before.kind == after.kind == "number":
-                advice = f"Write {before.text}.{after.text} or {before.text}{after.text}, or put a space after the comma."
+                advice = f"Write {excerpt(before.text)}.{excerpt(after.text)} for a decimal. "
+                advice += "Thousands take no comma, and values in a list a space after it."
                 raise comma.refusal(
                     "ambiguous", "This comma may be inside a number or between two values", advice
                 )

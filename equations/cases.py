@@ -81,7 +81,7 @@ def _pairs(clauses: list[Clause]) -> Iterator[tuple[Clause, Clause | None, bool]
 
 
 def assemble(clauses: list[Clause], identity: Callable[[Node | None], object]) -> list[tuple[Node, Token]]:
-    """The values and equations that the clauses state. Cases join where their left sides have one identity."""
+    """The values and equations that the clauses state. Cases join if their left sides have one identity."""
     laws: list[tuple[_Law, Token]] = []
     unfinished: dict[object, _Law] = {}
     key: object = identity(None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .shapes import GAP, LIST, as_condition, is_condition, is_op
 from .tree import Node, Num, Op
 
-_ZERO, _ONE, _TWO = Num(0.0), Num(1.0), Num(2.0)
+_ZERO, _HALF, _ONE, _TWO = Num(0.0), Num(0.5), Num(1.0), Num(2.0)
 _MANY = 2000
 
 
@@ -67,7 +67,7 @@ def power(base: Node, exponent: Node) -> Node:
     return _op("exp", exponent) if is_euler else _op("pow", base, exponent)
 
 
-def _step(x: Node, at_zero: Node) -> Node:
+def _step(x: Node, at_zero: Node = _HALF) -> Node:
     # Heaviside(α - 6.5) becomes a test of α against 6.5, where a threshold is looked for.
     sides: tuple[Node, ...] = (x, _ZERO)
     if is_op(x, "add") and len(x.args) == 2 and is_op(x.args[1], "neg"):
@@ -78,19 +78,32 @@ def _step(x: Node, at_zero: Node) -> Node:
 
 
 def _select(tests: Node, values: Node, otherwise: Node = _ZERO) -> Node | None:
-    if not (is_op(tests, LIST) and is_op(values, LIST) and len(tests.args) == len(values.args)):
+    if len(_listed([tests])) != len(_listed([values])) or not all(map(is_condition, _listed([tests]))):
         return None
-    for test, value in zip(reversed(tests.args), reversed(values.args), strict=True):
-        otherwise = _op("where", as_condition(test), value, otherwise)
+    for test, value in zip(_listed([tests])[::-1], _listed([values])[::-1], strict=True):
+        otherwise = _op("where", test, value, otherwise)
     return otherwise
 
 
-def _piecewise(*args: Node) -> Node | None:
+def _numpy_piecewise(_: Node, tests: Node, values: Node) -> Node | None:
+    """Unlike `select`, the last true test wins, and a spare value is the default."""
+    count, listed = len(_listed([tests])), _listed([values])
+    if len(listed) > count + 1:
+        return None
+    return _select(Op(LIST, _listed([tests])[::-1]), Op(LIST, listed[:count][::-1]), *listed[count:])
+
+
+def _shifted_step(x: Node) -> Node | None:
+    is_shifted = is_op(x, "add") and len(x.args) == 2 and is_op(x.args[1], "neg")
+    return _step(x) if is_shifted else None
+
+
+def piecewise(*args: Node) -> Node | None:
     """sympy's (value, test) pairs, or Mathematica's list of them with a default."""
     tree: Node = GAP
-    if is_op(args[0], LIST) and is_op(args[0].args[0], LIST) and len(args) <= 2:
+    if is_op(args[0], LIST) and len(args) <= 2 and all(is_op(pair, LIST) for pair in args[0].args):
         args = (*args[0].args, *args[1:])
-    if not is_op(args[-1], LIST):
+    if args and not is_op(args[-1], LIST):
         tree, args = args[-1], args[:-1]
     for pair in reversed(args):
         if not is_op(pair, LIST) or len(pair.args) != 2:
@@ -158,7 +171,9 @@ _CALLED = {
     "clip clamp": Function(lambda x, low, high: _op("min", _op("max", x, low), high), 3, 3, "{x}, 0, 2"),
     "float float64 integer": Function(lambda x: x),
     "int bool boole indicator": Function(lambda x: x if is_condition(x) else None, usage="{x} > 2"),
-    "heaviside": Function(lambda x, at_zero=Num(0.5): _step(x, at_zero), 1, 2),  # noqa: B008
+    "heaviside": Function(_step, 1, 2),
+    "H": Function(_shifted_step, usage="{x} - 2"),
+    "S": Function(lambda x: x if isinstance(x, Num) else None, usage="2"),
     "step unitstep": Function(lambda x: _step(x, _ONE)),
     "where if iif ifelse if_else": Function(
         lambda test, *values: _op("where", test, *values) if is_condition(test) else None,
@@ -166,8 +181,9 @@ _CALLED = {
         3,
         "{x} < 2, 1, {x}",
     ),
+    "np.piecewise": Function(_numpy_piecewise, 3, 3, "{x}, [{x} < 2, {x} >= 2], [1, {x}]"),
     "select": Function(_select, 2, 3, "[{x} < 2, {x} >= 2], [1, {x}]"),
-    "piecewise cases": Function(_piecewise, 1, _MANY, "(1, {x} < 2), ({x}, True)"),
+    "piecewise cases": Function(piecewise, 1, _MANY, "(1, {x} < 2), ({x}, True)"),
     "and logical_and": _logic("and", _MANY),
     "or logical_or": _logic("or", _MANY),
     "not logical_not": _logic("not", 1),

@@ -52,7 +52,10 @@ _HTML = {"&lt;": "<", "&gt;": ">", "&le;": "≤", "&ge;": "≥", "&amp;": "&", "
 _FONT = r"\\(?:math[a-z]+|operatorname\*?|boldsymbol|bm|pmb|(?:wide)?hat)"
 _TEXT = r"(?:\\|\t(?=ext))(?:t?ext(?:rm|bf|it|tt|sf|normal)?|mbox)"
 _BULLET = r"(?:[-*+]|\(?\d{1,2}[.)])[ \t]++"
-_STARTS_A_ROW = r"(?=(?:[$`*]|\\\()*+(?:[^\W\d]|\\)[^=<>≤≥≈:\n]{0,40}+[=<>≤≥≈:])"
+_OPENERS = r"(?:[$`*]|\\\()*+"
+_LEFT_SIDE = r"(?:[^\W\d]|\\)[\w\\{}]*+(?:\([\w\\, ]*+\))?[ *$]*+"
+_ROW_WORDS = "if|for|when|else|otherwise|below|above|regime|case|lower|upper"
+_STARTS_A_ROW = rf"(?={_OPENERS}(?:{_LEFT_SIDE}[=<>≤≥≈:]|(?i:{_ROW_WORDS})\b))"
 
 # Each rule: a string without which it cannot match, its pattern, and the replacement of the same length.
 _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
@@ -81,7 +84,8 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         ("R", r"(?<=\s)\(\$?R(?:²|2|\^2|\^\{2\}|\*\*2) ?[=≈>] ?[\d.]++\$?\)", _blank),
         ("> ", r"\A\s*+>{1,3} ", _blank),
         ("\n", rf"^[ \t]*+{_BULLET}{_STARTS_A_ROW}", lambda match: ";".ljust(len(match[0]))),
-        ("", r"\A\d[.)] (?=[^\W\d]\w*+ ?=)", _blank),
+        ("", rf"\A\s*+(?:\d[.)]|\*) (?={_OPENERS}{_LEFT_SIDE}[=≈])", _blank),
+        ("", r"\A\s*+\([^\W\d]\w*+(?:, ?[^\W\d]\w*+)*+\) ?(?:->|=>|→|↦)", _blank),
         # Emphasis opens where no power or product could stand, and closes where no operand follows.
         (
             "*",
@@ -91,7 +95,9 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         ),
     ]
 ]
-_NEEDS_RULES = re.compile(r"[\r\n`~#&\\\t:R]|</|<br|> |import|ymbol|(?:\A|[=;]|is)\s*+\*|\A\d[.)] ")
+_NEEDS_RULES = re.compile(
+    r"[\r\n`~#&\\\t:R→↦]|</|<br|> |import|ymbol|(?:\A|[=;]|is)\s*+\*|\A\s*+\d[.)] |[→↦]|[-=]>"
+)
 _BACKSLASHES = re.compile(r"\\+")
 _DOUBLED_COMMAND = re.compile(r"\\\\[a-zA-Z]{2}")
 

@@ -3,13 +3,13 @@
 import math
 from html import escape
 
-from .names import GREEK
-from .shapes import CONDITIONS, as_condition, branches, unsigned
+from .names import LETTERS
+from .shapes import CONDITIONS, as_condition, branches, is_op, unsigned
 from .text import number_text
 from .tree import Node, Num, Op, Var
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
-_LETTERS = {word: letter for letter, word in GREEK.items()} | {"hbar": "ℏ"}
+_LETTERS = LETTERS | {"hbar": "ℏ"}
 _CONSTANTS = {math.pi: "π", math.e: "e", math.inf: "∞"}
 _RELATIONS = {"lt": "<", "le": "≤", "gt": ">", "ge": "≥", "eq": "=", "ne": "≠"}
 _FENCES = {"abs": "||", "floor": "⌊⌋", "ceil": "⌈⌉"}
@@ -60,11 +60,7 @@ def _needs_dot(factor: Node) -> bool:
     """Whether the factor, set right after another, would look like more digits or a mixed number."""
     while isinstance(factor, Op) and factor.name in ("mul", "pow"):
         factor = factor.args[0]
-    return factor.value not in _CONSTANTS if isinstance(factor, Num) else _is(factor, "div")
-
-
-def _is(node: Node, *names: str) -> bool:
-    return isinstance(node, Op) and node.name in names
+    return factor.value not in _CONSTANTS if isinstance(factor, Num) else is_op(factor, "div")
 
 
 def _cases(node: Op) -> str:
@@ -98,7 +94,7 @@ def _positive(node: Node) -> tuple[str, int]:
     first, *rest = node.args
     match node.name:
         case "add":
-            parts = [_value(first, _PRODUCT if _is(first, "where") else _SUM)]
+            parts = [_value(first, _PRODUCT if is_op(first, "where") else _SUM)]
             for negative, term in map(unsigned, rest):
                 parts += _leaf("mo", "−" if negative else "+"), _value(term, _PRODUCT)
             return _tag("mrow", *parts), _SUM
@@ -111,7 +107,7 @@ def _positive(node: Node) -> tuple[str, int]:
             return _tag("mfrac", _value(first), _value(rest[0])), _POWER
         case "pow":
             return _tag("msup", _value(first, _ATOM), _value(rest[0])), _POWER
-        case "exp" if not _is(unsigned(first)[1], "div", "where"):
+        case "exp" if not is_op(unsigned(first)[1], "div", "where"):
             return _tag("msup", _leaf("mi", "e"), _value(first)), _POWER
         case "sqrt":
             return _tag("msqrt", _value(first)), _POWER

@@ -12,6 +12,7 @@ _GREEK_WORDS = (
 )
 _LOWER_GREEK = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", _GREEK_WORDS.split(), strict=True))
 GREEK = _LOWER_GREEK | {letter.upper(): word.title() for letter, word in _LOWER_GREEK.items()}
+LETTERS = {word: letter for letter, word in GREEK.items()}
 
 # The last few are Latin, Cyrillic and mathematical letters that are drawn like Greek ones.
 _SPELLED_OUT = str.maketrans(
@@ -61,7 +62,7 @@ class Names:
             return []
         same_case, folded = _tables(own)
         key = skeleton(text)
-        return list(same_case.get(key) or (folded.get(key.casefold(), ()) if any_case else ()))
+        return list(same_case.get(key) or (folded.get(key.casefold(), []) if any_case else []))
 
     def resolve(self, text: str) -> str | None:
         """The world's own spelling of a name as someone typed it, or None if it fits no name or several."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from .tokens import OPERAND_ENDS, OPERATORS, Token
+from .names import LETTERS
+from .tokens import OPERAND_ENDS, OPERATORS, Token, kind_at
 
 
 def _words(text: str) -> frozenset[str]:
@@ -19,6 +20,7 @@ _BOUNDING = _words(
     "below above under over beyond past until unless except after before between up least most than exceeds "
     "if when while"
 )
+_JOINING = _words("for where with given and but which because since is fits")
 _LINKS = _words("is are be equals get gives obtain find found")
 _HEDGES = _words("approximately approx about roughly probably likely simply just exactly by as given written")
 _LAW_WORDS = _words(
@@ -28,20 +30,21 @@ _LAW_WORDS = _words(
 
 
 def is_plain_word(token: Token) -> bool:
-    return token.kind == "word" and len(token.text) > 1 and token.text.replace("'", "").isalpha()
+    text = token.text
+    return token.kind == "word" and len(text) > 1 and text.replace("'", "").isalpha() and text not in LETTERS
+
+
+def _is_mathematics(tokens: list[Token], index: int) -> bool:
+    token, after = tokens[index], tokens[min(index + 1, len(tokens) - 1)]
+    if token.kind == "-" and index and not token.spaced and not after.spaced and is_plain_word(after):
+        # A hyphen, as in "best-fit".
+        return tokens[index - 1].kind != "word"
+    is_call = token.kind in ("function", "word") and after.kind == "(" and not after.spaced
+    return is_call or token.kind in _MATHEMATICS
 
 
 def _has_mathematics(tokens: list[Token]) -> bool:
-    for index, token in enumerate(tokens):
-        after = tokens[index + 1] if index + 1 < len(tokens) else token
-        is_hyphen = token.kind == "-" and not token.spaced and not after.spaced and is_plain_word(after)
-        is_hyphen = (
-            is_hyphen and index > 0 and tokens[index - 1].text.isalpha() and tokens[index - 1].kind != "input"
-        )
-        is_call = token.kind in ("function", "word") and after.kind == "(" and not after.spaced
-        if is_call or (token.kind in _MATHEMATICS and not is_hyphen):
-            return True
-    return False
+    return any(_is_mathematics(tokens, index) for index in range(len(tokens)))
 
 
 def _is_remark(tokens: list[Token]) -> bool:
@@ -66,8 +69,15 @@ def _left_side(lead: list[Token], rest: list[Token]) -> list[Token]:
     return [outputs[0], lead[-1].recast("=")]
 
 
-def _without_lead(tokens: list[Token]) -> list[Token]:
-    stop = next((i for i, token in enumerate(tokens) if token.kind in _MATHEMATICS | {"("}), len(tokens))
+def _without_lead(tokens: list[Token], before_colon: bool) -> list[Token]:
+    stops = (
+        index for index, token in enumerate(tokens) if token.kind == "(" or _is_mathematics(tokens, index)
+    )
+    stop = next(stops, len(tokens))
+    # "Regime 1 (α < 2)" is its condition.
+    is_heading = stop < len(tokens) and tokens[stop].kind == "(" and tokens[-1].kind == ")" and before_colon
+    if is_heading and _is_remark(tokens[:stop]) and any(token.kind == "relation" for token in tokens):
+        return tokens[stop:]
     # A word right before the sign is the left side, or an operand.
     last = stop - 1 if stop < len(tokens) and tokens[stop].kind in ("=", "relation") else stop
     cut = max((index + 1 for index in range(last) if is_plain_word(tokens[index])), default=0)
@@ -96,7 +106,7 @@ def _without_tail(tokens: list[Token]) -> list[Token]:
     for index in range(start + 1, len(tokens)):
         token = tokens[index]
         is_aside = token.kind == "(" and token.spaced and tokens[-1].kind == ")"
-        joins = token.kind in ("if", "and") or token.text in ("which", "because", "since", "is", "fits")
+        joins = token.text in _JOINING
         if depth == 0 and (is_aside or joins) and tokens[index - 1].kind in OPERAND_ENDS:
             tail = tokens[index:]
             # One word in brackets may be a misspelt factor.
@@ -137,8 +147,10 @@ def without_prose(tokens: list[Token]) -> list[Token]:
     # The remark just dropped, and the mark after it.
     remark: list[Token] = []
     for segment, mark in _segments(_without_hedges(tokens)):
-        is_label = len(segment) == 1 and segment[0].kind == "word" and [t.kind for t in mark] == [":"]
-        rest = _without_tail(_without_lead(segment))
+        before_colon = kind_at(mark, 0) == ":"
+        is_label = before_colon and len(segment) == 1 and segment[0].kind == "word"
+        led = _without_lead(segment, before_colon)
+        rest = _without_tail(led)
         states = any(token.kind in ("=", "relation", "else") for token in rest)
         if is_label or _is_remark(rest):
             remark = segment + mark
@@ -152,6 +164,7 @@ def without_prose(tokens: list[Token]) -> list[Token]:
                 continue
             elif remark[-1].kind == ",":
                 rest = remark + rest
-        remark = remark if not rest else []
+        if rest:
+            remark = led[len(rest) :] + mark if len(rest) < len(led) and kind_at(mark, 0) == "," else []
         kept += rest + mark
     return kept

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .brackets import paired, unwrapped
 from .checks import Checker
 from .errors import MAX_LENGTH, EquationError, RefusalError, excerpt, too_deep
-from .layout import paired, settled, unwrapped
+from .layout import settled
 from .markup import without_markup
 from .names import Names, skeleton
 from .parser import Parser
@@ -72,13 +73,9 @@ def _sorted_out(statements: list[_Statement], names: Names) -> tuple[list[_State
     """The laws, and the definitions of the names that they use."""
     if len(statements) == 1:
         return statements, {}
-    last = statements[-1]
     # `return ω` adds nothing to the line that gave ω its value.
-    if (
-        last.left is None
-        and isinstance(last.right, Var)
-        and any(last.right == other.left for other in statements)
-    ):
+    given = {statement.left for statement in statements}
+    while statements[-1].left is None and isinstance(name := statements[-1].right, Var) and name in given:
         statements = statements[:-1]
     used = {skeleton(name) for statement in statements for name in _names_in(statement.right)}
     laws: list[_Statement] = []

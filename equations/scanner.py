@@ -18,11 +18,16 @@ _ESCAPES = str.maketrans({"\a": "\\a", "\b": "\\b", "\f": "\\f", "\v": "\\v", "\
 _SWALLOWED = r"[\a\x08\f\v](?=[a-z]{2})|\t(?=(?:imes|heta|frac|anh?|au)(?![a-z]))|\r"
 _BACKSLASH = rf"(?:\\|{_SWALLOWED})"
 _SUBSCRIPT = (
-    rf" *+\\?_ *+\{{(?:[^{{}}<>=]|\{{[^{{}}]*+\}})*+\}}|\\?_(?:{_BACKSLASH}[A-Za-z]++|  ++{_ALPHANUMERIC}++  |{_ALPHANUMERIC}*+)"
+    rf" *+\\?_ *+\{{(?:[^{{}}<>=]|\{{[^{{}}]*+\}})*+\}}"
+    rf"| *+\\?_(?:{_BACKSLASH}[A-Za-z]++| {{4,}}+\\?{_ALPHANUMERIC}++|{_ALPHANUMERIC}*+)"
     rf"|[{SUBSCRIPTS}]++"
 )
+_MODULES = "np|numpy|math|Math|sp|sym|sympy|scipy|special|torch|jnp"
+_COLUMNS = r"\{[lcr|@{} ]{0,20}?[lcr]\}"
 _LONG_SIGNS = sorted(
-    (sign for sign in SIGNS if len(sign) > 1 and not sign[1:].isalpha()), key=len, reverse=True
+    (sign for sign in SIGNS if len(sign) > 1 and not sign[1:].isalpha() and sign != "||"),
+    key=len,
+    reverse=True,
 )
 _TOKEN = re.compile(
     rf"(?:(?!{_SWALLOWED})[^\S\n]|\\ )*+(?:"
@@ -31,11 +36,11 @@ _TOKEN = re.compile(
         for name, pattern in {
             "number": r"(?:[0-9]++(?:_[0-9]{3})*+(?:\.(?!\.|\s++[A-Z](?:[a-z]| [a-z]))[0-9]*+)?|\.[0-9]++)"
             r"(?:[eE][-+]?[0-9]++)?",
-            "prefixed": r"(?:(?:np|numpy|math|Math|sp|sym|sympy|scipy|special|torch|jnp|F)\.|std::)++[A-Za-z]\w*+",
+            "prefixed": rf"(?:(?:{_MODULES})\.|std::)++[A-Za-z]\w*+",
             "phrase": rf"(?:is )?(?:{'|'.join(PHRASES)})(?= *+[-0-9])",
             "word": rf"{_LETTER}{_ALPHANUMERIC}*+(?:{_SUBSCRIPT})*+(?:'[a-z]++)?",
-            "environment": rf"(?:{_BACKSLASH}b?egin|\\end) ?\{{[A-Za-z]++\*?\}}(?:\{{[lcr|@{{}} \d]*?[lcr\d]\}})?",
-            "sign": "|".join(map(re.escape, _LONG_SIGNS)) + r"|\right[|.]",
+            "environment": rf"(?:{_BACKSLASH}b?egin|\\end) ?\{{[A-Za-z]++\*?\}}(?:(?<=array\}}){_COLUMNS})?",
+            "sign": "|".join(map(re.escape, _LONG_SIGNS)) + r"|\right[|.]|(?<= )\|\|(?= )",
             "command": rf"{_BACKSLASH}[A-Za-z]*+",
             "superscript": rf"[{SUPERSCRIPTS}](?:[*.˙/]?[{SUPERSCRIPTS}])*+",
             "subscript": r"[₀-₉]++",
@@ -45,11 +50,16 @@ _TOKEN = re.compile(
     + r"|\Z)"
 )
 _SUBSCRIPTS = re.compile(f"(?:{_SUBSCRIPT})*+")
-_FOLLOWING = re.compile(rf" *+(?:(?P<bracket>[(\[{{]|\\left|\\[bB]ig|\\\{{)|\^|\*\*|[{SUPERSCRIPTS}])")
+# A bracket, or a power other than a whole number: `e^2` may be an input E, while `e^-x` is not.
+_FOLLOWING = re.compile(
+    rf" *+(?:(?P<bracket>[(\[{{]|\\left|\\[bB]ig|\\\{{)"
+    rf"|(?:\^|\*\*)(?! ?\{{?\d++(?![\w.\\]))|(?![²³])[{SUPERSCRIPTS}])"
+)
 _LOG_WITH_BASE = re.compile(r"\\?log(?= *+_|[₀-₉])")
 _TIMES_TEN = re.compile(rf"[xX] ?(?=10 ?(?:\^|\*\*|[{SUPERSCRIPTS}]))")
 _IN_SUPERSCRIPT = str.maketrans({"−": "-", "*": ".", "˙": ".", "ᐟ": "/"})
 _TABLES = ("cases", "array", "matrix")
+_NUMPY_FUNCTIONS = {"where": "where", "piecewise": "np.piecewise"}
 _LONGEST_WORD = 100
 
 
@@ -66,7 +76,7 @@ class _Scanner:
             self._tokens.append(Token(*meaning, self._text[at:end], at, end, at > self._end))
             self._end = end
         elif at == self._end:
-            self._end = end if self._text[at + 1].isalpha() else at
+            self._end = end if self._text[at + 1 : end].isalpha() else at
 
     def _previous(self) -> str:
         return self._tokens[-1].kind if self._tokens else ""
@@ -158,7 +168,8 @@ class _Scanner:
                 return self._word(at, subscripts.end() if subscripts else end)
             case "prefixed":
                 name = re.split("[.:]", piece)[-1]
-                meaning = ("function", "where") if name == "where" else builtin(name, self._following(end))
+                special = _NUMPY_FUNCTIONS.get(name)
+                meaning = ("function", special) if special else builtin(name, self._following(end))
                 self._add(meaning or fault("unknown_name", f"Unknown function {excerpt(piece)}"), at, end)
             case "phrase" if self._previous() in OPERAND_ENDS - {"word"}:
                 self._add(("relation", PHRASES[piece.removeprefix("is ")]), at, end)

@@ -10,7 +10,7 @@ _LOOKALIKES = {"omega": "w"}
 
 
 def is_output_like(name: str, names: Names) -> bool:
-    """Whether the name stands for an output: `ω`, `y`, `f`, F for force, or `ω_low` where ω is the only one."""
+    """Whether the name stands for an output: `ω`, `y`, `f`, `F` for force, or `ω_low` if ω is alone."""
     key = skeleton(name).casefold()
     if name in names.outputs or key in _GENERIC:
         return True

@@ -38,7 +38,10 @@ class _Writer:
         if isinstance(node, Var):
             return node.name, _ATOM
         if isinstance(node, Num):
-            named = {math.pi: "pi", math.e: "E", math.inf: "oo"}.get(node.value)
+            if node.value == math.e:
+                # E may be an input of the world, even where this tree does not use it.
+                return self._call("exp", "1"), _ATOM
+            named = {math.pi: "pi", math.inf: "oo"}.get(node.value)
             return self._builtin(named) if named else number_text(node.value), _ATOM
         first, *rest = node.args
         match node.name:

@@ -32,6 +32,11 @@ class Token:
         return RefusalError(code, cause, self.at, advice)
 
 
+def kind_at(tokens: list[Token], index: int) -> str:
+    """The kind of a token, or nothing beyond either end."""
+    return tokens[index].kind if 0 <= index < len(tokens) else ""
+
+
 Meaning: TypeAlias = tuple[str, Any]
 
 NAMES = frozenset({"input", "output", "word"})
@@ -48,6 +53,9 @@ def fault(code: Code, cause: str, advice: str = "") -> Meaning:
     return "fault", (code, cause, advice)
 
 
+FACTORIAL = fault("too_large", "Factorials soon overflow, and are not read")
+
+
 def _table(meanings: dict[str, Meaning]) -> dict[str, Meaning]:
     return {spelling: meaning for spellings, meaning in meanings.items() for spelling in spellings.split()}
 
@@ -59,7 +67,10 @@ SIGNS = _table(
         r"* .* \cdot \cdotp \times \ast \bullet \*": ("*", None),
         r"/ ./ \div": ("/", None),
         "^ ** .^": ("^", None),
-        r"= ≈ ≃ ≅ ≡ ≔ ≜ ≒ := ~= \approx \simeq \cong \equiv \coloneqq \triangleq \doteq": ("=", None),
+        r"= ↦ \mapsto ≈ ≃ ≅ ≡ ≔ ≜ ≒ := ~= \approx \simeq \cong \equiv \coloneqq \triangleq": (
+            "=",
+            None,
+        ),
         r"< \lt": ("relation", "lt"),
         r"> \gt": ("relation", "gt"),
         r"<= =< ≤ ⩽ ≦ \le \leq \leqslant \leqq": ("relation", "le"),
@@ -67,7 +78,7 @@ SIGNS = _table(
         "== ===": ("relation", "eq"),
         r"!= <> ≠ \ne \neq": ("relation", "ne"),
         r"&& ∧ \land \wedge \&": ("and", None),
-        r"∨ \lor \vee": ("or", None),
+        r"|| ∨ \lor \vee": ("or", None),
         r"¬ \neg \lnot": ("not", None),
         r"∈ \in": ("in", None),
         r"? -> => → ⇒ ⟹ \to \rightarrow \Rightarrow \implies": ("then", None),
@@ -106,7 +117,7 @@ SIGNS = _table(
         r"∞ \infty": ("constant", Num(math.inf)),
         r"\, \; \: \! \> \left \right \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl "
         r"\Biggr \displaystyle \textstyle \boxed \fbox \nonumber \notag \rm \bf \it \limits \thinspace "
-        r"\enspace \space": SPACE,
+        r"\enspace \space \therefore ∴": SPACE,
         r"± ∓ +/- \pm \mp": fault(
             "ambiguous", "This may be two values or an error bar", "Give one value, as in 2.5 for 2.5 ± 0.1."
         ),
@@ -133,6 +144,7 @@ KEYWORDS = _table(
         "in": ("in", None),
         "pi": ("constant", Num(math.pi)),
         "inf infinity oo": ("constant", Num(math.inf)),
+        "factorial": FACTORIAL,
         "nan zoo none null undefined": fault("not_an_equation", "This is not a number"),
     }
 )

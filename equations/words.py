@@ -6,13 +6,13 @@ import unicodedata
 from functools import lru_cache
 
 from .functions import BARE, FUNCTIONS
-from .names import GREEK, Names, skeleton
+from .names import LETTERS, Names, skeleton
 from .tokens import EULER, KEYWORDS, Meaning, fault
 from .tree import Num, Var
 
-_LETTERS = {word: letter for letter, word in GREEK.items()}
 _LATIN_OR_GREEK = re.compile(r"(?:[Α-ω]|[^Α-ω_]++)\d*+(?:_(?:\d++|[Α-ω]|[^Α-ω_]*+))*+")
 _PI: Meaning = ("constant", Num(math.pi))
+_LETTER_FUNCTIONS = {"I": "indicator", "S": "S", "H": "H", "Θ": "H", "Theta": "H"}
 _NEVER_PRODUCTS = frozenset({"is", "the", "law"})
 
 # A word's pieces, each with the number of characters that it takes.
@@ -26,7 +26,7 @@ def _own(name: str, names: Names) -> Meaning:
 
 def _spellings(name: str) -> set[str]:
     parts = [skeleton(part) for part in re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFKC", name))]
-    letters = [_LETTERS.get(part, part) for part in parts]
+    letters = [LETTERS.get(part, part) for part in parts]
     return {name} | {joint.join(written) for joint in ("", "_") for written in (parts, letters)}
 
 
@@ -123,8 +123,8 @@ def _unknown(word: str, following: str, names: Names) -> Pieces:
     key = skeleton(word).casefold()
     if sum(skeleton(stem(output)).casefold() == key for output in names.outputs) > 1:
         return ((("output", Var(word)), len(word)),)
-    if word == "I" and following == "(":
-        return ((("function", "indicator"), 1),)
+    if word in _LETTER_FUNCTIONS and following == "(":
+        return ((("function", _LETTER_FUNCTIONS[word]), len(word)),)
     return ((("word", Var(word)), len(word)),)
 
 
