@@ -42,7 +42,7 @@ def _not_a_flag(value: Any) -> Any:
 
 
 _AnyCase = BeforeValidator(_folded)
-_Numeric = BeforeValidator(_not_a_flag)
+NOT_A_FLAG = BeforeValidator(_not_a_flag)
 
 
 class ResetOptions(BaseModel):
@@ -51,14 +51,14 @@ class ResetOptions(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
 
     task_id: Annotated[str, _AnyCase] = "harmonic_world"
-    task_version: Annotated[int | None, _Numeric] = Field(None, description="Refuse any other version.")
-    seed: Annotated[int | None, Field(ge=-(2**63), lt=2**64), _Numeric] = Field(
+    task_version: Annotated[int | None, NOT_A_FLAG] = Field(None, description="Refuse any other version.")
+    seed: Annotated[int | None, Field(ge=-(2**63), lt=2**64), NOT_A_FLAG] = Field(
         None, description="Draws the world. Random if left out."
     )
     reference: Annotated[bool, _AnyCase] = Field(False, description="Play the task's fixed, published world.")
-    level: Annotated[int | None, _Numeric] = Field(None, description="For tasks with levels; else ignored.")
+    level: Annotated[int | None, NOT_A_FLAG] = Field(None, description="For tasks with levels; else ignored.")
     split: Annotated[Split, _AnyCase] = "train"
-    noise: Annotated[float, Field(ge=0, le=1000), _Numeric] = Field(
+    noise: Annotated[float, Field(ge=0, le=1000), NOT_A_FLAG] = Field(
         1.0, description="A multiple of the task's own noise."
     )
     prior: Annotated[Prior | None, _AnyCase] = Field(None, description="How much the agent is told.")
@@ -72,9 +72,9 @@ class ResetOptions(BaseModel):
 class Insight(BaseModel):
     """A statement about the law, such as: the output is quadratic in β."""
 
-    kind: InsightKind
-    input: str | None = None
-    output: str | None = None
+    kind: InsightKind = Field(description="How the output depends on the input")
+    input: str | None = Field(None, description="Any, if left out")
+    output: str | None = Field(None, description="Any, if left out")
 
 
 class ScienceAction(BaseModel):
@@ -82,17 +82,17 @@ class ScienceAction(BaseModel):
 
     action_type: str = Field(json_schema_extra={"enum": list(ACTION_TYPES)})
     inputs: dict[str, float] | None = Field(None, description="run_experiment: a value for every input")
-    hypothesis_id: str | None = None
+    hypothesis_id: str | None = Field(None, description="A short name")
     equation: str | None = Field(None, description="With numbers for all constants")
     equation_secondary: str | None = Field(
         None, description="The second output, or the law once the first input reaches claimed_threshold"
     )
-    claimed_threshold: float | None = None
-    noted_phase_transition: bool | None = None
-    noted_coupling: bool | None = None
+    claimed_threshold: float | None = Field(None, description="Where the law changes, if it does")
+    noted_phase_transition: bool | None = Field(None, description="submit: the law changes at a threshold")
+    noted_coupling: bool | None = Field(None, description="submit: the inputs interact")
     parameters: dict[str, float] | None = Field(None, description="submit: where the task names parameters")
     observation_text: str | None = Field(None, description="flag_observation: what you noticed")
-    insight: Insight | None = None
+    insight: Insight | None = Field(None, description="The same note, structured")
 
 
 class Experiment(BaseModel):

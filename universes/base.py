@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from ..equations import Names, Node, Num, Var, evaluate_at, read_equation, substitute, switch, to_text
-from ..equations import variables as names_in
 from ..models import Form, Prior, Range
 from .dice import Dice
 
@@ -85,6 +84,11 @@ class Law:
         values = {**point, **self.constants}
         return [evaluate_at(tree, values) for tree in self.regimes[is_above]]
 
+    @property
+    def identity(self) -> str:
+        """A text that equal laws of one family share."""
+        return repr(sorted([*self.constants.values(), *([self.threshold.value] if self.threshold else [])]))
+
     def _joined(self) -> tuple[Node, ...]:
         if self.threshold is None:
             return self.regimes[0]
@@ -105,12 +109,6 @@ class Law:
         """The law with its constants left unknown."""
         texts = {output.name: to_text(tree) for output, tree in zip(outputs, self._joined(), strict=True)}
         return Form(equations=texts, constants=[*self.constants, *([THRESHOLD] if self.threshold else [])])
-
-
-def law_of(*regimes: tuple[Node, ...], constants: Mapping[str, float], threshold: Threshold | None) -> Law:
-    """A law that keeps only those of the constants that its trees use."""
-    used = {name for regime in regimes for tree in regime for name in names_in(tree)}
-    return Law(regimes, {name: value for name, value in constants.items() if name in used}, threshold)
 
 
 def template(text: str, inputs: tuple[Input, ...], constants: str = "c1 c2 c3 c4 c5 c6") -> Node:
@@ -135,7 +133,7 @@ class World:
     parameters: Mapping[str, Range] = field(default_factory=dict)
     """Constants that a submit may give in place of an equation."""
     identity: str = ""
-    """Worlds with the same identity are in the same split. The default is the law's constants."""
+    """Worlds with the same identity are in the same split. The default is the law's."""
     key: bytes = b""
     """Seeds the noise and the held-out points. The registry sets it."""
 

@@ -14,7 +14,9 @@ _MIN_POINTS = 40
 _MIN_SPREAD = 20.0  # times the noise
 _MIN_TERM = 3.0  # times the noise
 _MIN_VARIATION = 0.15  # of the law's size: a law that a constant nearly recovers tests nothing
-_HANDFUL = 0.02  # of the points, which may carry at most half of the variance
+_HANDFUL = 0.02  # of the points
+_MAX_CARRIED = 0.5  # of the variance, by a handful
+_MAX_CARRIED_BEYOND = 0.75  # of the squared values: laws that decay are lopsided there by nature
 _MAX_EXPECTED_ERROR = 0.015  # of a fit at par that is told the form; recovery needs 0.05
 _MAX_CONSTANT_ERROR = 0.08  # the same for each constant; the exact form needs 0.25
 
@@ -23,9 +25,9 @@ def _rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values * values)))
 
 
-def _is_carried_by_a_handful(values: Array) -> bool:
+def _carried_by_a_handful(values: Array) -> float:
     squares = np.sort(values * values)
-    return bool(squares[-max(2, round(_HANDFUL * len(squares))) :].sum() > 0.5 * squares.sum())
+    return float(squares[-max(2, round(_HANDFUL * len(squares))) :].sum() / squares.sum())
 
 
 def _undetermined(world: World, piece: Piece, probes: float) -> Iterator[str]:
@@ -61,9 +63,9 @@ def _faults(world: World, piece: Piece, share: float) -> Iterator[str]:
         yield f"it varies by only {spread:.2g}, against noise of {world.noise:g}"
     if spread <= _MIN_VARIATION * _rms(inside):
         yield "it is nearly constant"
-    if _is_carried_by_a_handful(inside - inside.mean()):
+    if _carried_by_a_handful(inside - inside.mean()) > _MAX_CARRIED:
         yield "a handful of points carry its variance"
-    if len(beyond) >= _MIN_POINTS and _is_carried_by_a_handful(beyond):
+    if len(beyond) >= _MIN_POINTS and _carried_by_a_handful(beyond) > _MAX_CARRIED_BEYOND:
         yield "a handful of points carry its size beyond the range"
     yield from _undetermined(world, piece, world.par * share)
 
@@ -74,27 +76,26 @@ def _edge_faults(world: World, pieces: list[Piece]) -> Iterator[str]:
     ends = [(each.low, each.high, *([0.0] if each.low < 0 < each.high else [])) for each in world.inputs]
     corners = dict(zip(world.names.inputs, np.array(list(product(*ends))).T, strict=True))
     if not all(np.isfinite(evaluate(tree, corners)).all() for tree in law.trees):
-        yield "The law is undefined at an end of a range, or at 0."
+        yield "the law is undefined at an end of a range, or at 0."
     if law.threshold:
         edge: Values = {**pieces[0].points, **law.constants, law.threshold.input: law.threshold.value}
         jumps = [
             evaluate(above, edge) - evaluate(below, edge) for below, above in zip(*law.regimes, strict=True)
         ]
         if not any(_rms(jump) >= _MIN_SPREAD * world.noise for jump in jumps):
-            yield "The jump at the threshold is lost in the noise."
+            yield "the jump at the threshold is lost in the noise."
 
 
 def unfairness(world: World) -> Iterator[str]:
-    """The reasons why a world is unfair, cheapest first. A fair world has none."""
+    """The reasons why a world is unfair. A fair world has none."""
     pieces = held_out(world)
     total = sum(piece.inside for piece in pieces if piece.output == 0)
     for piece in pieces:
         side = ("below", "above")[piece.regime]
         place = world.outputs[piece.output].name + (f" {side} the threshold" if world.law.threshold else "")
-        faults = _faults(world, piece, piece.inside / max(total, 1))
-        # numpy's error state must not stay set while the caller runs, so it is set around each step.
-        while fault := np.errstate(all="ignore")(next)(faults, None):
-            yield f"{place}: {fault}."
+        with np.errstate(all="ignore"):
+            faults = list(_faults(world, piece, piece.inside / max(total, 1)))
+        yield from (f"{place}: {fault}." for fault in faults)
     with np.errstate(all="ignore"):
         edge_faults = list(_edge_faults(world, pieces))
     yield from edge_faults

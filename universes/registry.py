@@ -6,12 +6,13 @@ from hashlib import pbkdf2_hmac
 from pathlib import Path
 from typing import Any
 
-from ..errors import OptionsError, quoted
+from ..errors import OptionsError, WorldFileError, quoted
 from ..models import SPLITS, ResetOptions, Split, TaskInfo
-from . import broken, drift, force, harmonic
+from . import broken, drift, force, harmonic, named, open
 from .base import Task, World
 from .dice import Dice, digest
 from .fairness import unfairness
+from .files import read_world_file, world_files
 
 # New tasks go at the end, so that no row of a split changes its index.
 BUILT_IN = (
@@ -19,6 +20,8 @@ BUILT_IN = (
     drift.TASK,
     broken.TASK,
     force.TASK,
+    named.TASK,
+    open.TASK,
 )
 ROWS: Mapping[Split, int] = {"train": 10_000, "validation": 200, "test": 1_000}
 _SHARES: tuple[Split, ...] = ("train", "train", "train", "validation", "test")
@@ -27,8 +30,7 @@ _MAX_DRAWS = 5000
 
 def split_of(world: World) -> Split:
     """The one split that may hold a world. No seed or secret has a say in it."""
-    identity = world.identity or repr(sorted(world.law.constants.values()))
-    return Dice(digest("split", identity)).pick(_SHARES)
+    return Dice(digest("split", world.identity or world.law.identity)).pick(_SHARES)
 
 
 def _checked_split(split: str) -> Split:
@@ -51,6 +53,16 @@ class Registry:
             if self._secret
             else None
         )
+
+        for path in [] if worlds is None else world_files(Path(worlds)):
+            self._add(path)
+
+    def _add(self, path: Path) -> None:
+        blueprint = read_world_file(path)
+        if blueprint.file.id in self.tasks:
+            raise WorldFileError(f"{path}: there is already a task with the id {blueprint.file.id}.")
+        self.tasks[blueprint.file.id] = blueprint.task()
+        self.warnings += [f"{path}: {warning}" for warning in blueprint.warnings()]
 
     def task(self, task_id: str) -> Task:
         task = self.tasks.get(task_id.strip().casefold())

@@ -1,0 +1,28 @@
+"""`science-env check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..equations import to_text
+from ..universes.files import read_world_file
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A world file.")],
+    strict: Annotated[bool, typer.Option(help="Exit with 1 if there are warnings.")] = False,
+) -> None:
+    """Say what is wrong with a world file and where, or why its worlds would be unfair."""
+    blueprint = read_world_file(file)
+    world = blueprint.reference()
+    print(f"{blueprint.file.id}: {world.max_steps} steps, noise {world.noise:g}. Its reference world:")
+    for each in world.inputs:
+        beyond = " and ".join(f"{low:g} to {high:g}" for low, high in each.beyond) or "nowhere"
+        print(f"  {each.name} from {each.low:g} to {each.high:g}, graded beyond that: {beyond}")
+    for output, tree in zip(world.outputs, world.law.trees, strict=True):
+        print(f"  {output.name} = {to_text(tree)}")
+    warnings = blueprint.warnings()
+    print("\n".join(f"warning: {warning}" for warning in warnings) or "No unfairness was found.")
+    if warnings and strict:
+        raise typer.Exit(1)

@@ -1,0 +1,41 @@
+"""The gallery: sample worlds of every task, as a Markdown page."""
+
+from collections import defaultdict
+
+from ..equations import to_text
+from ..errors import OptionsError
+from ..models import ResetOptions
+from ..universes import Registry, Task, named
+
+_SEEDS = 3
+
+
+def _row(registry: Registry, task: Task, **options: int | bool) -> str:
+    world = registry.world(ResetOptions.model_validate({"task_id": task.id, **options}))
+    reset = ", ".join(f"{key}: {str(value).lower()}" for key, value in options.items())
+    pairs = zip(world.outputs, world.law.trees, strict=True)
+    laws = "<br>".join(f"`{output.name} = {to_text(tree)}`" for output, tree in pairs)
+    return f"| `{reset}` | {world.max_steps} | {laws} |"
+
+
+def _section(registry: Registry, task: Task) -> list[str]:
+    rows = [_row(registry, task, reference=True)]
+    rows += [_row(registry, task, seed=0, level=level + 1) for level in range(task.levels)]
+    rows += [_row(registry, task, seed=seed) for seed in range(0 if task.levels else _SEEDS)]
+    return [f"## {task.id}", "", task.description, "", "| reset | steps | law |", "|---|---|---|", *rows, ""]
+
+
+def _catalogue() -> list[str]:
+    by_field = defaultdict(list)
+    for law_id in named.law_ids():
+        by_field[named.blueprint(law_id).file.field].append(law_id.replace("_", " "))
+    rows = [f"| {field} | {', '.join(laws)} |" for field, laws in sorted(by_field.items())]
+    return [f"## The catalogue of {named.TASK.id}", "", "| field | laws |", "|---|---|", *rows, ""]
+
+
+def gallery_page(registry: Registry) -> str:
+    if registry.fingerprint:
+        raise OptionsError("The gallery prints laws, so it is refused while SCIENCE_ENV_SECRET is set.")
+    intro = "Sample worlds from the `train` split. `science-env tasks --gallery` prints this page."
+    sections = [line for task in registry.tasks.values() for line in _section(registry, task)]
+    return "\n".join(["# Gallery", "", intro, "", *sections, *_catalogue()])

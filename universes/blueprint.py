@@ -1,0 +1,132 @@
+"""A world file that has been read: the family of worlds that it describes."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..equations import Array, Node, Num, Op, Var, evaluate_at, substitute, variables
+from .base import Input, Law, Output, Task, Threshold, World
+from .dice import Dice, digest
+from .fairness import unfairness
+from .sampling import held_out
+from .schema import DrawnConstant, WorldFile
+
+_SAMPLES = 12
+_MIN_DEFINED = 16
+_NOISE_SHARE = 0.003  # of the smallest spread among the samples
+_MIN_WORLDS = 50
+
+
+def _regimes(
+    trees: tuple[Node, ...], constants: dict[str, float]
+) -> tuple[list[tuple[Node, ...]], Threshold | None]:
+    """Laws that all switch where one input passes a value are two regimes, graded as such."""
+    switches = [tree.args for tree in trees if isinstance(tree, Op) and tree.name == "where"]
+    if len(switches) == len(trees) and len({args[0] for args in switches}) == 1:
+        match switches[0][0]:
+            case Op("lt" | "le" | "gt" | "ge" as test, (Var(name), edge)) if (
+                name not in constants and set(variables(edge)) <= constants.keys()
+            ):
+                value = evaluate_at(edge, constants)
+                sides = [tuple(args[side] for args in switches) for side in (1, 2)]
+                value = math.nextafter(value, math.inf) if test in ("le", "gt") else value
+                return sides if test in ("lt", "le") else sides[::-1], Threshold(name, value)
+    return [trees], None
+
+
+class Blueprint:
+    def __init__(self, file: WorldFile, laws: list[list[Node]]) -> None:
+        self.file = file
+        self._drawn = {name: each for name, each in file.constants.items() if isinstance(each, DrawnConstant)}
+        fixed = {name: each for name, each in file.constants.items() if isinstance(each, float)}
+        self._laws = [
+            [substitute(tree, {name: Num(v) for name, v in fixed.items()}) for tree in trees]
+            for trees in laws
+        ]
+        self._inputs = tuple(
+            Input(name, *each.range, tuple(each.stretches()), each.unit, each.meaning)
+            for name, each in file.inputs.items()
+        )
+        self._outputs = tuple(Output(name, each.unit, each.meaning) for name, each in file.outputs.items())
+        # By the number of inputs alone, which the agent sees anyway.
+        self.max_steps = file.max_steps or 20 + 10 * len(file.inputs)
+
+    def _world(self, trees: tuple[Node, ...], constants: dict[str, float], noise: float) -> World:
+        regimes, threshold = _regimes(trees, constants)
+        used = {name for regime in regimes for tree in regime for name in variables(tree)}
+        law = Law(tuple(regimes), {name: each for name, each in constants.items() if name in used}, threshold)
+        par = 2 * (self.max_steps - 1) // 3
+        return World(self._inputs, self._outputs, law, noise, self.max_steps, par, setting=self.file.setting)
+
+    def _draw(self, dice: Dice, noise: float) -> World:
+        trees = tuple(dice.pick(variants) for variants in self._laws)
+        return self._world(trees, {name: each.draw(dice) for name, each in self._drawn.items()}, noise)
+
+    def draw(self, dice: Dice, level: int = 0) -> World:
+        return self._draw(dice, self.noise)
+
+    def reference(self) -> World:
+        """The plain law, with each constant in the middle of its range."""
+        middles = {name: each.middle() for name, each in self._drawn.items()}
+        return self._world(tuple(variants[0] for variants in self._laws), middles, self.noise)
+
+    def _samples(self, noise: float) -> list[World]:
+        keys = [digest("sample", index) for index in range(_SAMPLES)]
+        return [replace(self._draw(Dice(key), noise), key=key) for key in keys]
+
+    @cached_property
+    def _sampled_values(self) -> list[Array]:
+        return [piece.truth[: piece.inside] for world in self._samples(0.0) for piece in held_out(world)]
+
+    @cached_property
+    def noise(self) -> float:
+        """The file's, or one that suits its faintest worlds. All share it, so it hints at nothing."""
+        if self.file.noise is not None:
+            return self.file.noise
+        with np.errstate(all="ignore"):
+            spreads = [float(values.std()) for values in self._sampled_values if len(values)]
+        return float(f"{_NOISE_SHARE * min((s for s in spreads if 0 < s < math.inf), default=1.0):.0e}")
+
+    def unplayable(self) -> str | None:
+        """Why nothing could be graded, if that is so."""
+        if any(len(values) < _MIN_DEFINED for values in self._sampled_values):
+            return "the law, or one of its regimes, has a value at almost no point of the ranges"
+        return None
+
+    @cached_property
+    def has_splits(self) -> bool:
+        dice = Dice(b"variety")
+        worlds = (self._draw(dice, 0.0).law.identity for _ in range(2 * _MIN_WORLDS))
+        return len(set(worlds)) >= _MIN_WORLDS
+
+    def warnings(self) -> list[str]:
+        """Why its worlds would be unfair, from a sample of them."""
+        counts = Counter(reason for world in self._samples(self.noise) for reason in set(unfairness(world)))
+        found = [
+            f"In {count} of {_SAMPLES} sampled worlds, {reason}" for reason, count in sorted(counts.items())
+        ]
+        used = {name for trees in self._laws for tree in trees for name in variables(tree)}
+        found += [f"No law uses the constant {name}." for name in self._drawn if name not in used]
+        if not self.has_splits:
+            found.append(
+                "Seeds draw few different worlds or one, so answers can be memorised and splits overlap."
+            )
+        return found
+
+    def task(self) -> Task:
+        return Task(
+            id=self.file.id,
+            version=self.file.version,
+            name=self.file.id,
+            difficulty="custom",
+            description=self.file.setting or "A law from a world file.",
+            max_steps=self.max_steps,
+            draw=self.draw,
+            reference=self.reference,
+            named=True,
+            screened=False,
+            has_splits=self.has_splits,
+        )
