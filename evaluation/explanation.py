@@ -1,0 +1,71 @@
+"""One replayed episode in words: its claim, what its readings support, and the baselines beside it."""
+
+import math
+
+from ..equations import to_text
+from ..universes import Registry
+from .support import Support, baselines_on, readings_support
+from .tables import Table, one_line, print_table
+from .transcripts import Transcript
+
+
+def _with_error(value: float, error: float) -> str:
+    """Two digits of the error, and the value to the same place."""
+    if not 0 < error < math.inf or not math.isfinite(value):
+        return f"{value:.4g} ± {'∞' if error else 0}"
+    digits = math.floor(math.log10(max(abs(value), error))) - math.floor(math.log10(error)) + 2
+    return " ± ".join(each.rstrip(".") for each in (f"{value:#.{min(digits, 15)}g}", f"{error:#.2g}"))
+
+
+def _share(error: float | None) -> str:
+    return "not finite" if error is None else f"{error:.2%}" if error < 100 else "over 10,000%"
+
+
+def _support_lines(support: Support | None) -> list[str]:
+    if support is None:
+        return ["The agent took no readings, so they support nothing."]
+    if support.undetermined:
+        conclusion = f"The readings do not determine {', '.join(support.undetermined)}."
+    else:
+        conclusion = f"That fit would {'' if support.would_recover else 'not '}have recovered the law."
+    details = [
+        *(f"{output} = {text}" for output, text in support.form.items()),
+        *(
+            f"{name} = {_with_error(value, support.errors[name])}"
+            for name, value in support.constants.items()
+        ),
+        f"chi-square {support.chi_square:.1f} on {max(0, support.dof)} degrees of freedom",
+        f"held out: R² {support.r2:.4f}, extrapolation error {_share(support.extrapolation_error)}",
+        conclusion,
+    ]
+    return ["What the readings support, given the law's form:", *(f"  {line}" for line in details)]
+
+
+def _row(transcript: Transcript) -> list[str]:
+    result, verdict = transcript.result, transcript.verdict
+    if result is None:
+        return [transcript.agent, "-", "-", "-", "-", transcript.outage or ""]
+    return [
+        transcript.agent,
+        f"{result.score:.3f}",
+        "yes" if result.recovered else "no",
+        _share(result.extrapolation_error),
+        str(result.experiments),
+        verdict.reason if verdict else "",
+    ]
+
+
+def print_explanation(transcript: Transcript, registry: Registry) -> None:
+    """For a transcript that has been replayed and found true."""
+    claim = transcript.result.claim if transcript.result else {}
+    lines = [f"Claim: {output} = {text}" for output, text in claim.items()] or ["Claim: none"]
+    if registry.fingerprint is None:
+        world = registry.world(transcript.options)
+        laws = zip(world.names.outputs, world.law.trees, strict=True)
+        lines += [f"Law:   {output} = {to_text(tree)}" for output, tree in laws]
+    for line in (*lines, *_support_lines(readings_support(transcript, registry))):
+        print(one_line(line))
+    header = ["agent", "score", "recovered", "extrapolation error", "probes", "its own account"]
+    rows = [_row(each) for each in (transcript, *baselines_on(transcript, registry))]
+    rows[0][0] += " (recorded)"
+    print_table(Table("Beside the baselines on the same world", header, rows))

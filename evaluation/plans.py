@@ -1,0 +1,83 @@
+"""Which episodes a run plays: tasks × seeds × levels × priors, as the options of resets."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import product
+
+from pydantic import ValidationError
+
+from ..errors import OptionsError, explain, quoted
+from ..models import ResetOptions, TaskInfo
+
+MAX_EPISODES = 1_000_000
+_SPAN = re.compile(r"(-?\d{1,20})(?:\s*(?:-|–|\.\.)\s*(-?\d{1,20}))?")
+
+
+def split_names(values: Iterable[str]) -> list[str]:
+    """The names of a flag that may be repeated or hold commas, each once."""
+    return list(dict.fromkeys(name.strip() for value in values for name in value.split(",") if name.strip()))
+
+
+def parse_numbers(text: str, what: str) -> list[int]:
+    """Numbers and inclusive ranges, such as `0-9,42`, each once."""
+    numbers: list[int] = []
+    for part in split_names([text]) or [text]:
+        match = _SPAN.fullmatch(part)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise OptionsError(f"{what} takes numbers and rising ranges, such as 1-5,8, not {quoted(part)}.")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if len(numbers) + last - first >= MAX_EPISODES:
+            raise OptionsError(f"{what} takes at most {MAX_EPISODES:,} numbers.")
+        numbers += range(first, last + 1)
+    return list(dict.fromkeys(numbers))
+
+
+def _chosen(infos: Sequence[TaskInfo], tasks: Sequence[str]) -> list[TaskInfo]:
+    known = {info.task_id: info for info in infos}
+    names = [name.strip().casefold() for name in tasks]
+    for name in names:
+        if name not in known and name != "all":
+            raise OptionsError(f"Unknown task {quoted(name)}. The tasks are {', '.join(known)}.")
+    return list(infos) if not names or "all" in names else [known[name] for name in names]
+
+
+def _worlds(info: TaskInfo, seeds: Sequence[int], levels: Sequence[int]) -> Iterable[tuple[int, int | None]]:
+    if not info.levels:
+        return ((seed, None) for seed in seeds)
+    if not levels:
+        # As in the rows of a split, so that every level gets an equal share of the seeds.
+        return ((seed, info.levels[seed % len(info.levels)]) for seed in seeds)
+    for level in set(levels) - set(info.levels):
+        raise OptionsError(f"{info.task_id} has levels {info.levels[0]} to {info.levels[-1]}, not {level}.")
+    return product(seeds, levels)
+
+
+def plan_episodes(
+    infos: Sequence[TaskInfo],
+    *,
+    tasks: Sequence[str] = (),
+    seeds: Sequence[int] = (0,),
+    levels: Sequence[int] = (),
+    priors: Sequence[str] = (),
+    split: str = "test",
+    noise: float = 1.0,
+    reference: bool = False,
+) -> list[ResetOptions]:
+    """The options of every episode, with nothing left to a default. No `tasks` means all of `infos`."""
+    chosen = _chosen(infos, tasks)
+    if levels and not any(info.levels for info in chosen):
+        raise OptionsError("Levels were asked for, but none of the chosen tasks has levels.")
+    worlds = sum(len(seeds) * (len(levels) if levels and info.levels else 1) for info in chosen)
+    if worlds * max(1, len(priors)) > MAX_EPISODES:
+        raise OptionsError(f"A run holds at most {MAX_EPISODES:,} episodes for each agent.")
+    plan = []
+    try:
+        for info in chosen:
+            task = {"task_id": info.task_id, "task_version": info.version, "noise": noise}
+            drawn = ({"seed": s, "level": level, "split": split} for s, level in _worlds(info, seeds, levels))
+            for world in [{"reference": True}] if reference else drawn:
+                for prior in priors or [info.default_prior]:
+                    plan.append(ResetOptions.model_validate({**task, **world, "prior": prior}))
+    except ValidationError as error:
+        raise OptionsError(explain(error)) from None
+    return list(dict.fromkeys(plan))

@@ -1,0 +1,115 @@
+"""A run's statistics as tables, for a terminal or as Markdown."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from .statistics import Estimate, Facet, PriorEffect, Summary, compare_priors, summarise, summarise_levels
+from .transcripts import Transcript
+
+_ALWAYS_SHOWN = ("task_id", "agent", "level")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*|<>\[\]&]|(?<!\w)_|_(?!\w)")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def one_line(text: str) -> str:
+    """Someone else's text with its line breaks and terminal controls written as escapes."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _estimate(estimate: Estimate | None, style: str) -> str:
+    if estimate is None:
+        return "-"
+    mean = format(estimate.mean, style)
+    return mean if estimate.low is None else f"{mean} ({estimate.low:{style}} to {estimate.high:{style}})"
+
+
+def _number(value: float | None, style: str) -> str:
+    return "-" if value is None else format(value, style)
+
+
+def _table(title: str, items: Sequence[Any], columns: dict[str, Callable[[Any], str]]) -> Table:
+    """The items' groups, then the columns. A facet is shown where it tells one task's rows apart."""
+    groups: list[dict[Facet, Any]] = [item.group for item in items]
+    tasks = {group["task_id"] for group in groups}
+    shown = [
+        name
+        for name in groups[0]
+        if name in _ALWAYS_SHOWN or len({(group["task_id"], group[name]) for group in groups}) > len(tasks)
+    ]
+    rows = [
+        [*(str(item.group[name]) for name in shown), *(cell(item) for cell in columns.values())]
+        for item in items
+    ]
+    return Table(title, [*(name.removesuffix("_id") for name in shown), *columns], rows)
+
+
+def summary_table(title: str, summaries: list[Summary]) -> Table:
+    columns: dict[str, Callable[[Summary], str]] = {
+        "episodes": lambda each: str(each.episodes),
+        "score (95% CI)": lambda each: _estimate(each.score, ".3f"),
+        "recovered (95% CI)": lambda each: _estimate(each.recovered, ".1%"),
+        "probes": lambda each: _number(each.probes, ".1f"),
+    }
+    if any(each.tokens for each in summaries):
+        columns["tokens"] = lambda each: _number(each.tokens, ",.0f")
+    if any(each.outages for each in summaries):
+        columns["outages"] = lambda each: str(each.outages)
+    return _table(title, summaries, columns)
+
+
+def _effect_table(effects: list[PriorEffect]) -> Table:
+    columns: dict[str, Callable[[PriorEffect], str]] = {
+        "priors": lambda each: f"{each.more} - {each.less}",
+        "pairs": lambda each: str(each.pairs),
+        "score (95% CI)": lambda each: _estimate(each.score, "+.3f"),
+        "recovered (95% CI)": lambda each: _estimate(each.recovered, "+.1%"),
+    }
+    return _table("Priors, as differences on the same worlds", effects, columns)
+
+
+def run_tables(transcripts: Sequence[Transcript]) -> list[Table]:
+    """The scores, and where the run has them, the scores by level and the priors compared."""
+    tables = []
+    if summaries := summarise(transcripts):
+        tables.append(summary_table("Scores", summaries))
+    if levels := summarise_levels(transcripts):
+        tables.append(summary_table("By level", levels))
+    if effects := compare_priors(transcripts):
+        tables.append(_effect_table(effects))
+    return tables
+
+
+def to_markdown(table: Table) -> str:
+    rows = [table.header, ["---"] * len(table.header), *table.rows]
+    escaped = [[_MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(cell)) for cell in row] for row in rows]
+    return "\n".join([f"**{table.title}**", "", *(f"| {' | '.join(row)} |" for row in escaped)])
+
+
+def print_table(table: Table, file: TextIO | None = None) -> None:
+    columns = (Column(name, overflow="fold") for name in table.header)
+    shown = RichTable(*columns, box=None, pad_edge=False)
+    for row in table.rows:
+        shown.add_row(*(Text(one_line(cell)) for cell in row))
+    console = Console(file=file)
+    parts = Text(one_line(table.title), "bold"), shown
+    if console.is_terminal:
+        console.print(*parts, "", sep="")
+        return
+    # In a pipe or a file each row stays on one line, and has no padding at its end.
+    console.width = 10_000
+    with console.capture() as captured:
+        console.print(*parts, sep="")
+    print(*(line.rstrip() for line in captured.get().splitlines()), "", sep="\n", file=file)
