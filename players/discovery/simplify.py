@@ -1,0 +1,91 @@
+"""Plain laws to start from, and simpler versions of a fitted law."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .evidence import Evidence, Fitted
+from .laws import LINKS, Law, Term
+from .shapes import FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM
+from .vocabulary import Vocabulary
+
+_NEAR = 0.12  # how far an exponent may be from a round one to be tried as that
+
+
+def each_input(words: Vocabulary) -> list[Term]:
+    return [Term().times(words.number[LINEAR, index]) for index in range(len(words.names))]
+
+
+def _power_law(evidence: Evidence) -> Law:
+    """One product of powers, with exponents from a straight line through the logarithms."""
+    words, readings = evidence.words, evidence.readings
+    logs = np.log(np.abs(readings.x) + 1e-9 * np.abs(readings.x).max(axis=1, keepdims=True))
+    size = np.abs(evidence.targets[0])
+    weights = np.minimum(size, np.median(size))
+    rows = np.vstack([logs, np.ones(evidence.count)]) * weights
+    exponents = np.linalg.lstsq(rows.T, np.log(size + 1e-9) * weights, rcond=None)[0]
+    term = Term()
+    for index, exponent in enumerate(np.clip(exponents[:-1], -8, 8).tolist()):
+        if readings.low[index] >= 0:
+            term = term.times(
+                words.number[FREE_POWER, index], exponent if readings.low[index] else abs(exponent)
+            )
+        elif exponent > 0.4:
+            term = term.times(words.number[FIXED_POWERS[min(3, max(1, round(exponent)))], index])
+    return Law((term,))
+
+
+def first_laws(evidence: Evidence) -> Iterator[Law]:
+    """A constant, a plane and a power law."""
+    yield Law((Term(),))
+    yield Law(()).having([Term(), *each_input(evidence.words)])
+    yield _power_law(evidence)
+
+
+def linked_laws(evidence: Evidence) -> Iterator[Law]:
+    """The power law under each link, as the start of a sum."""
+    words, term = evidence.words, _power_law(evidence).terms[0]
+    logs = [words.number.get((LOGARITHM, index)) for index in range(len(words.names))]
+    for link in range(1, len(evidence.targets)):
+        if power := LINKS[link].power:
+            yield Law(
+                (term._replace(parameters=tuple(power * each for each in term.parameters)),), None, link
+            )
+        else:
+            yield Law((), None, link).having(
+                [Term(), *(Term().times(each) for each in logs if each is not None)]
+            )
+
+
+def _rounded(term: Term, words: Vocabulary) -> Term:
+    result = Term(side=term.side)
+    for number, parameter in zip(term.factors, term.parameters, strict=True):
+        shape, argument, *_ = words.factors[number]
+        nearest = round(2 * parameter) / 2
+        if shape is FREE_POWER and abs(parameter - nearest) < _NEAR:
+            if not nearest:
+                continue
+            number = words.number.get((FIXED_POWERS.get(nearest, shape), argument), number)
+        result = result.times(number, parameter if words.factors[number].shape.curve else 0.0)
+    return result
+
+
+def pruned(fit: Fitted, evidence: Evidence) -> Iterator[Law]:
+    """The law without the terms that do not pay their way, and with its exponents rounded."""
+    law = fit.law
+    excess = 1.0 if law.gate else max(1.0, fit.chi_square / max(1, fit.dof))
+    gains = [
+        evidence.price(term)[1] - need / excess for term, need in zip(law.terms, fit.needs, strict=False)
+    ]
+    idle = [at for at in np.argsort(gains, kind="stable")[::-1].tolist() if gains[at] > 0]
+    for gone in (idle[:1], idle[1:2], idle):
+        if gone:
+            yield law.having(term for at, term in enumerate(law.terms) if at not in gone)
+    yield law.having(_rounded(term, evidence.words) for term in law.terms)
+
+
+def reductions(law: Law) -> Iterator[Law]:
+    """The law without any one term or factor."""
+    for at, term in enumerate(law.terms):
+        yield law.but(at)
+        yield from (law.but(at, term.without(place)) for place in range(len(term.factors)))

@@ -1,0 +1,87 @@
+"""Laws that change where an input passes a threshold."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...equations import Array
+from ..solver import Linearised, solve
+from .evidence import Evidence
+from .laws import ABOVE, BELOW, EVERYWHERE, Gate, Law, Term
+from .screening import Screen, Stem, leftovers
+
+_FEWEST_ON_A_SIDE = 3
+_MOST_GATES = 24
+
+
+def _gates(evidence: Evidence, inputs: Iterable[int], most: int = 1000) -> tuple[list[Gate], Array]:
+    """Thresholds between neighbouring readings, and for each the readings that lie above it."""
+    x, gates = evidence.readings.x, []
+    for index in inputs:
+        settings = np.sort(x[index])[_FEWEST_ON_A_SIDE - 1 : len(x[index]) - _FEWEST_ON_A_SIDE + 1]
+        middles = ((settings[1:] + settings[:-1]) / 2)[settings[1:] > settings[:-1]]
+        gates += [Gate(index, middle) for middle in middles[:: 1 + len(middles) // most].tolist()]
+    return gates, np.array([x[index] >= threshold for index, threshold in gates])
+
+
+def _best_gates(
+    evidence: Evidence, law: Law, inputs: Iterable[int], count: int, most: int = 1000
+) -> list[Law]:
+    """The law under the thresholds that suit it best, with only its coefficients refitted."""
+    gates, above = _gates(evidence, inputs, most)
+    if not gates:
+        return []
+    batch = evidence.batch([Law(tuple(term.on(EVERYWHERE) for term in law.terms), None, law.link)])
+    columns, target, _ = batch(batch.start)
+    sides = np.array([term.side for term in law.terms])[:, None]
+    columns = columns * (sides != np.where(above, BELOW, ABOVE)[:, None])
+    target = np.broadcast_to(target, above.shape)
+    residuals = solve(
+        lambda _: Linearised(columns, target, np.zeros_like), np.zeros((len(gates), 0)), 0
+    ).residuals
+    scores = evidence.scores(residuals, above, np.array([evidence.bill(law)]))
+    return [law._replace(gate=gates[at]) for at in np.argsort(scores, kind="stable")[:count]]
+
+
+def on_both_sides(evidence: Evidence, terms: Iterable[Term]) -> list[Law]:
+    """The terms and an offset, with other coefficients on each side of the threshold that suits that best."""
+    law = Law((), Gate(0, 0.0)).having(term.on(side) for term in (*terms, Term()) for side in (BELOW, ABOVE))
+    found = _best_gates(evidence, law, range(len(evidence.words.names)), 2, _MOST_GATES)
+    one_sided = [
+        each.having(term for term in each.terms if term.side == side or not term.factors)
+        for each in found
+        for side in (BELOW, ABOVE)
+    ]
+    return found + one_sided
+
+
+def _one_term_split(screen: Screen) -> Iterator[Law]:
+    """A step, with one term allowed another coefficient beyond it."""
+    evidence, law = screen.evidence, screen.law
+    gates, above = _gates(evidence, range(len(evidence.words.names)))
+    if not gates:
+        return
+    offsets = np.broadcast_to(screen.weights, screen.columns.shape)
+    axes = screen.axes([Stem(Term())])[0]
+    left = leftovers(above * 1.0, axes, screen.target, screen.columns, offsets, 1e9)[0]
+    for at in np.argsort(left.min(axis=0), kind="stable")[:2].tolist():
+        term, gated = law.terms[at], law._replace(gate=gates[left[:, at].argmin()])
+        others = [each for each in law.terms if each not in (term, Term())]
+        yield gated.having([*others, *(each.on(side) for each in (term, Term()) for side in (BELOW, ABOVE))])
+
+
+def threshold_moves(screen: Screen) -> Iterator[Law]:
+    """Bring in a threshold, or move it, or change where a term applies."""
+    evidence, law = screen.evidence, screen.law
+    if law.gate is None:
+        yield from _one_term_split(screen)
+        yield from on_both_sides(evidence, law.terms)
+        return
+    yield from _best_gates(evidence, law, [law.gate.input], 2)
+    for at, term in enumerate(law.terms):
+        if term.side:
+            yield law.having(
+                [term.on(EVERYWHERE), *(each for each in law.terms if each.factors != term.factors)]
+            )
+        else:
+            yield law.but(at, term.on(BELOW), term.on(ABOVE))

@@ -1,0 +1,204 @@
+"""Every factor that suits a world's ranges, and the factors' values at a set of points."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import combinations, product
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...equations import Array, Node, Num, Op, Var, evaluate, substitute
+from .shapes import ANGULAR, COMPOUND, PLAIN, SIGNED, Shape
+
+Indices: TypeAlias = np.typing.NDArray[np.intp]
+_MAX_ARGUMENTS = 130
+
+
+class Argument(NamedTuple):
+    """What a shape is applied to: an input, a product of powers of inputs, or a sum or difference of two."""
+
+    tree: Node
+    inputs: tuple[int, ...]
+    low: float
+    high: float
+    cost: float
+
+    @property
+    def size(self) -> float:
+        return max(-self.low, self.high)
+
+
+class Factor(NamedTuple):
+    shape: Shape
+    argument: int
+    inputs: tuple[int, ...]
+    cost: float
+    unit: float
+    """What turns the shape's `tries` and `limits` into values of this factor's parameter."""
+
+
+class Vocabulary:
+    """The factors, by number. A wide vocabulary adds to the plain one and keeps its numbers."""
+
+    def __init__(self, names: tuple[str, ...], ranges: tuple[tuple[float, float], ...], wide: bool) -> None:
+        self.names, self._ranges = names, ranges
+        self._choice = 2 * math.log(len(names))
+        self.arguments = [self._monomial({index: 1}) for index in range(len(names))]
+        self.factors: list[Factor] = []
+        for index in range(len(names)):
+            self._add(PLAIN, index)
+        self.plain = len(self.factors)
+        if wide:
+            self._widen()
+        self.number = {(each.shape, each.argument): index for index, each in enumerate(self.factors)}
+        self._tabulate()
+
+    def _add(self, shapes: tuple[Shape, ...], index: int) -> None:
+        argument = self.arguments[index]
+        self.factors += [
+            Factor(shape, index, argument.inputs, shape.cost + argument.cost, argument.size**shape.scaling)
+            for shape in shapes
+            if shape.suits(argument.low, argument.high)
+        ]
+
+    def _monomial(self, powers: dict[int, int]) -> Argument:
+        ends = [
+            [end**power for end in (*self._ranges[index], float(np.clip(0, *self._ranges[index])))]
+            for index, power in powers.items()
+        ]
+        corners = [math.prod(corner) for corner in product(*ends)]
+        parts = [raised(Var(self.names[index]), power) for index, power in powers.items()]
+        cost = self._choice * len(powers) + 2 * (sum(map(abs, powers.values())) - 1)
+        return Argument(multiplied(parts), tuple(powers), min(corners), max(corners), cost)
+
+    def _monomials(self) -> Iterator[dict[int, int]]:
+        """Powers of inputs, simplest first."""
+        for size, scale in ((1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (4, 1)):
+            for inputs in combinations(range(len(self.names)), size):
+                signs = [(1, -1) if math.prod(self._ranges[index]) > 0 else (1,) for index in inputs]
+                for chosen in product(*signs):
+                    if (size, scale, chosen) != (1, 1, (1,)) and (size == 1 or max(chosen) > 0):
+                        yield {index: sign * scale for index, sign in zip(inputs, chosen, strict=True)}
+
+    def _widen(self) -> None:
+        for index in range(len(self.names)):
+            self._add(ANGULAR if self.arguments[index].size < 7 else (), index)
+            self._add(SIGNED if self.arguments[index].low < 0 else (), index)
+            self._add(tuple(each for each in COMPOUND if each.text not in {s.text for s in PLAIN}), index)
+        for powers, _ in zip(self._monomials(), range(_MAX_ARGUMENTS), strict=False):
+            self.arguments.append(self._monomial(powers))
+            self._add(COMPOUND, len(self.arguments) - 1)
+
+    def _tabulate(self) -> None:
+        """An atom is a factor at one of its starting values, with how far from there a slope holds."""
+        atoms = []
+        for number, factor in enumerate(self.factors):
+            tries = np.array(factor.shape.tries or (0.0,))
+            reach = 0.6 * np.gradient(tries) if len(tries) > 1 else tries
+            atoms += [(number, k * factor.unit, r * factor.unit) for k, r in zip(tries, reach, strict=True)]
+        numbers, self.atom_start, self.atom_reach = np.array(atoms).T
+        self.atom_factor: Indices = numbers.astype(np.intp)
+        self.atom_argument: Indices = np.array([self.factors[each].argument for each in self.atom_factor])
+        self.atom_cost = np.array([self.factors[each].cost for each in self.atom_factor])
+        self.atom_is_free = self.atom_reach > 0
+        self.atom_is_power = np.array([int(is_power(self.factors[each].shape)) for each in self.atom_factor])
+        self.coarse_atoms: Indices = np.flatnonzero(
+            [
+                each < self.plain and _is_coarse(self.factors[each], k)
+                for each, k in zip(self.atom_factor, self.atom_start, strict=True)
+            ]
+        )
+        self.first_atom: Indices = np.searchsorted(self.atom_factor, np.arange(len(self.factors) + 1))
+        self.atoms_by_shape: dict[Shape, list[int]] = {}
+        for atom, number in enumerate(self.atom_factor):
+            self.atoms_by_shape.setdefault(self.factors[number].shape, []).append(atom)
+
+    def tree(self, number: int, parameter: Node) -> Node:
+        factor = self.factors[number]
+        return substitute(factor.shape.tree, {"u": self.arguments[factor.argument].tree, "k": parameter})
+
+
+def _is_coarse(factor: Factor, parameter: float) -> bool:
+    """Whether an atom is one of the few that between them resemble all plain ones."""
+    shape, tried = factor.shape, abs(parameter / factor.unit)
+    if not shape.curve:
+        return shape.cost <= 3
+    return 3 < tried < 15 if len(shape.tries) > 7 else shape.text.startswith("exp") and 2 < tried < 3
+
+
+def is_power(shape: Shape) -> bool:
+    return shape.power is not None or shape.scaling == 0
+
+
+def raised(base: Node, power: int) -> Node:
+    size = base if abs(power) == 1 else Op("pow", (base, Num(float(abs(power)))))
+    return size if power > 0 else Op("div", (Num(1.0), size))
+
+
+def multiplied(parts: list[Node]) -> Node:
+    """A product with whatever divides gathered at its end, as people write it."""
+    above: list[Node] = []
+    below: list[Node] = []
+    for part in parts:
+        if isinstance(part, Op) and part.name == "div":
+            part, divisor = part.args
+            below.append(divisor)
+        above += [] if part == Num(1.0) else [part]
+    top, bottom = (
+        side[0] if len(side) == 1 else Op("mul", tuple(side)) for side in (above or [Num(1.0)], below)
+    )
+    return Op("div", (top, bottom)) if below else top
+
+
+vocabulary_of = lru_cache(maxsize=32)(Vocabulary)
+
+
+class Sheet:
+    """A vocabulary at some points."""
+
+    def __init__(self, vocabulary: Vocabulary, points: Array) -> None:
+        self.vocabulary, self.points = vocabulary, points
+        self._named = dict(zip(vocabulary.names, points, strict=True))
+        self._arguments = dict(enumerate(points))
+        self._fixed: dict[int, Array] = {}
+        self._products: dict[tuple[int, ...], Array] = {(): np.ones(points.shape[1])}
+
+    def argument(self, index: int) -> Array:
+        if index not in self._arguments:
+            self._arguments[index] = evaluate(self.vocabulary.arguments[index].tree, self._named)
+        return self._arguments[index]
+
+    def factor(self, number: int, parameter: float = 0.0) -> Array:
+        shape, argument, *_ = self.vocabulary.factors[number]
+        if shape.curve:
+            return shape.curve(self.argument(argument), np.array(parameter))[0]
+        if number not in self._fixed:
+            u = self.argument(argument)
+            self._fixed[number] = u**shape.power if shape.power else evaluate(shape.tree, {"u": u})
+        return self._fixed[number]
+
+    def fixed_part(self, numbers: tuple[int, ...]) -> Array:
+        """The product of those of the factors that have no parameter."""
+        if numbers not in self._products:
+            rest = self.fixed_part(numbers[1:])
+            is_free = self.vocabulary.factors[numbers[0]].shape.curve
+            self._products[numbers] = rest if is_free else rest * self.factor(numbers[0])
+        return self._products[numbers]
+
+    @cached_property
+    def atoms(self) -> tuple[Array, Array]:
+        """Each atom's values, and their slopes against its parameter in units of its reach."""
+        words = self.vocabulary
+        arguments = np.array([self.argument(index) for index in range(len(words.arguments))])
+        values, slopes = np.zeros((2, len(words.atom_factor), self.points.shape[1]))
+        for shape, rows in words.atoms_by_shape.items():
+            u = arguments[words.atom_argument[rows]]
+            if shape.curve:
+                values[rows], log_slopes = shape.curve(u, words.atom_start[rows, None])
+                slopes[rows] = values[rows] * log_slopes * words.atom_reach[rows, None]
+            else:
+                values[rows] = u**shape.power if shape.power else evaluate(shape.tree, {"u": u})
+        unusable = ~np.isfinite(values.sum(axis=1) + slopes.sum(axis=1))
+        values[unusable] = slopes[unusable] = 0.0
+        return values, slopes

@@ -1,0 +1,103 @@
+"""An adaptive player with no model: it probes, theorises, tests its best law, and stops when it is sure."""
+
+from itertools import islice
+
+from ..environment import Environment
+from ..models import Observation
+from . import designs
+from .base import Verdict
+from .fitting import FormFit
+from .insights import insights
+from .planning import Planner
+from .readings import Bench
+from .theorists import Searching, Theorist, Told
+from .verdicts import conclude
+
+_EFFORT = 120  # laws whose neighbours are searched, in a whole episode
+_OPENING = 0.6  # of par, spread evenly before any law is tried
+_CONFIRMATIONS = 3
+_SURE = 0.012  # the error beyond the ranges that a law may still have
+_MOST_FLAGS = 4
+_MOST_HYPOTHESES = 5
+
+
+class _Inquiry:
+    """One episode."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._theorist: Theorist = Told(bench.told) if bench.told else Searching()
+        self._planner = Planner(bench.readings)
+        self._par = int(bench.observation.metadata["par"])
+        self._effort = _EFFORT
+        self._stated: list[FormFit] = []
+        self._confirmed = 0
+
+    def _think(self) -> FormFit:
+        share = 3 if self._bench.probes_left > self._batch() else 2 if self._bench.probes_left else 1
+        fit, spent = self._theorist.think(self._bench.readings, max(2, self._effort // (2 * share - 1)))
+        self._effort -= spent
+        return fit
+
+    def _batch(self) -> int:
+        return max(2, self._par // 6)
+
+    def _state(self, fit: FormFit) -> None:
+        """Put a new form on record, if that takes no step that an experiment is likely to need."""
+        bench, stated = self._bench, self._stated
+        if stated and stated[-1].templates == fit.templates:
+            return
+        room = _MOST_HYPOTHESES if fit.agrees_with_noise else 2
+        if len(stated) < room and bench.spare_steps > max(0, self._par - len(bench.readings)) + 2:
+            kind = "revise_hypothesis" if stated else "form_hypothesis"
+            bench.act(kind, hypothesis_id="law", **bench.equations(fit.trees))
+            if not bench.observation.error:
+                stated.append(fit)
+
+    def _objection(self, fit: FormFit) -> str | None:
+        if not fit.agrees_with_noise:
+            return "no law that it found explains the readings"
+        if self._planner.open_bracket(fit):
+            return "the threshold is not pinned down"
+        if self._confirmed < _CONFIRMATIONS:
+            return "too few new readings have tested it"
+        if (doubt := self._planner.doubt(fit, self._theorist)) > _SURE:
+            return f"the laws that fit differ by about {doubt:.0%} beyond the ranges"
+        return None
+
+    def _experiment(self, fit: FormFit) -> None:
+        bench, planner = self._bench, self._planner
+        bracket = planner.open_bracket(fit)
+        if bracket and fit.agrees_with_noise:
+            bench.probe(planner.bisection(fit, bracket))
+        else:
+            bench.probe(planner.probes(fit, self._theorist, 1 if fit.agrees_with_noise else self._batch()))
+
+    def run(self) -> Verdict:
+        bench = self._bench
+        inputs = len(bench.readings.x)
+        opening = min(bench.probes_left, max(inputs + 3, round(_OPENING * self._par)) - len(bench.readings))
+        if opening > 0:
+            bench.probe(designs.placed(designs.spread(inputs, opening), bench.readings))
+        if not len(bench.readings):
+            return Verdict(claims_success=False, reason="The budget allows no experiment.")
+        fit = self._think()
+        while (objection := self._objection(fit)) and bench.probes_left:
+            self._state(fit)
+            self._experiment(fit)
+            last, fit = fit, self._think()
+            has_held = last.agrees_with_noise and last.templates == fit.templates
+            self._confirmed = self._confirmed + 1 if has_held else 0
+        if not objection:
+            for text, insight in islice(insights(fit), min(_MOST_FLAGS, bench.spare_steps)):
+                bench.act("flag_observation", observation_text=text, insight=insight.model_dump())
+        return conclude(
+            bench, fit, "the form that it was told" if bench.told else "the best law that it found", objection
+        )
+
+
+class Scientist:
+    name = "scientist"
+
+    def play(self, env: Environment, observation: Observation) -> Verdict:
+        return _Inquiry(Bench(env, observation)).run()

@@ -1,0 +1,60 @@
+"""The two ways in which the scientist comes by a law: it searches for the form, or it was told it."""
+
+from typing import Protocol
+
+from ..equations import Array
+from ..models import Form
+from .discovery.laws import template
+from .discovery.search import Search
+from .fitting import FormFit, best_fit, centred, fit_trees
+from .readings import Readings
+
+
+class Theorist(Protocol):
+    def think(self, readings: Readings, effort: int) -> tuple[FormFit, int]:
+        """The best account of the readings that the effort buys, and the effort that it took."""
+        ...
+
+    def rivals(self, points: Array) -> list[tuple[Array, Array]]:
+        """For each output, other laws' scores behind the best, and their values in units of the noise."""
+        ...
+
+
+class Told:
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self._fit: FormFit | None = None
+
+    def think(self, readings: Readings, effort: int) -> tuple[FormFit, int]:
+        last = self._fit
+        self._fit = (
+            fit_trees(last.templates, readings, last.constants) if last else best_fit([self._form], readings)
+        )
+        return self._fit, 0
+
+    def rivals(self, points: Array) -> list[tuple[Array, Array]]:
+        return []
+
+
+class Searching:
+    def __init__(self) -> None:
+        self._searches: list[Search] = []
+
+    def think(self, readings: Readings, effort: int) -> tuple[FormFit, int]:
+        for search in self._searches:
+            search.update(readings)
+        self._searches = self._searches or [Search(readings, output) for output in range(len(readings.y))]
+        spent = 0
+        for done, search in enumerate(sorted(self._searches, key=lambda each: not each.leader.agrees)):
+            spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)))
+        constants: dict[str, float] = {}
+        trees = tuple(
+            template(
+                each.leader.law, each.leader.coefficients.tolist(), each.words, each.evidence.sign, constants
+            )
+            for each in self._searches
+        )
+        return centred(FormFit(trees, constants, readings)), spent
+
+    def rivals(self, points: Array) -> list[tuple[Array, Array]]:
+        return [search.rivals(points) for search in self._searches]
