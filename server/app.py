@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from ..errors import ScienceEnvError
-from . import information, openapi, play, sockets, task_api
+from . import information, mcp, openapi, page, play, sockets, spaces, task_api
 from .calls import JsonResponse, sessions_of
 from .lifespan import lifespan
 from .refusals import look_of
@@ -33,7 +33,10 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     app.include_router(play.router)
     app.include_router(sockets.router)
     app.include_router(information.router)
+    app.include_router(mcp.router)
+    app.include_router(spaces.router)
     app.include_router(task_api.router)
+    app.include_router(page.router)
     app.exception_handler(ScienceEnvError)(_refuse)
     app.exception_handler(HTTPException)(_refuse_route)
     app.openapi = openapi.completed(app)  # type: ignore[method-assign]

@@ -10,6 +10,8 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from .. import codec
 from ..errors import ScienceEnvError, quoted
 from .calls import as_object, authorize, parse_json, session_name, sessions_of
+from .mcp_rpc import Caller
+from .mcp_tools import is_tool_step, tool_step
 from .metrics import Metrics
 from .refusals import InvalidRequestError, UnknownTypeError, look_of
 from .sessions import Session
@@ -54,7 +56,7 @@ async def _take_turn(websocket: WebSocket, session: Session, metrics: Metrics) -
     if event["type"] == "websocket.disconnect":
         return False
     try:
-        answer = await _answer(session, event.get("text") or event.get("bytes") or "")
+        answer = await _answer(websocket, session, event.get("text") or event.get("bytes") or "")
     except ScienceEnvError as error:
         answer = _refusal(error, metrics)
     except Exception:
@@ -68,14 +70,15 @@ async def _take_turn(websocket: WebSocket, session: Session, metrics: Metrics) -
     return True
 
 
-async def _answer(session: Session, text: str | bytes) -> bytes | None:
+async def _answer(websocket: WebSocket, session: Session, text: str | bytes) -> bytes | None:
     frame = as_object(parse_json(text), "A frame")
     kind, data = frame.get("type"), frame.get("data")
     match kind.strip().lower() if isinstance(kind, str) else kind:
         case "step":
             if data is None:
                 raise InvalidRequestError("A step frame needs its action as `data`.")
-            return _frame(b"observation", await session.step(data, frame.get("request_id")))
+            take = tool_step if is_tool_step(data) else Session.step
+            return _frame(b"observation", await take(session, data, frame.get("request_id")))
         case "reset":
             options = {} if data is None else as_object(data, "A reset's `data`")
             if frame.get("request_id") is not None:
@@ -83,6 +86,8 @@ async def _answer(session: Session, text: str | bytes) -> bytes | None:
             return _frame(b"observation", await session.reset(options))
         case "state":
             return _frame(b"state", codec.dumps((await session.state()).model_dump()))
+        case "mcp":
+            return _frame(b"mcp", codec.dumps(await Caller(sessions_of(websocket), session).answer(data)))
         case "close":
             return None
     raise UnknownTypeError(f"A frame's type is reset, step, state, mcp or close (got {quoted(kind)}).")
