@@ -231,7 +231,7 @@ class Arithmetic(ABC):
         if not self.factor_follows() or token.kind == "number":
             return False
         if not isinstance(exponent, Num):
-            return not token.spaced or (is_op(exponent, "neg") and token.kind != "function")
+            return token.kind != "function" and (not token.spaced or is_op(exponent, "neg"))
         # α^2β is α²β to every reader, since a number times a name is an exponent only over a constant.
         if not isinstance(base, Num) or (base.value == 10 and self._is_scientific(start)):
             return False

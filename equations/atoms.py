@@ -130,19 +130,7 @@ class Atoms(Arithmetic):
     def _holds_commas(self, start: int) -> bool:
         """Whether the token at `start` opens a list that is a whole argument."""
         opening = self.tokens[start]
-        if (
-            opening.kind != "("
-            or opening.value not in "([{"
-            or self.kind_at(opening.partner + 1) not in (",", ")")
-        ):
-            return False
-        index = start + 1
-        kinds = set()
-        while index < opening.partner:
-            kinds.add(self.tokens[index].kind)
-            index = max(index, self.tokens[index].partner) + 1
-        wraps_list = self.tokens[start + 1].partner == opening.partner - 1 and self._holds_commas(start + 1)
-        return wraps_list or ("," in kinds and ";" not in kinds)
+        return opening.holds_list and self.kind_at(opening.partner + 1) in (",", ")")
 
     def _arguments(self) -> Op:
         opening = self.take()
@@ -230,7 +218,9 @@ class Atoms(Arithmetic):
         is_closed = self.tokens[self.index - 1].kind in (")", "|") and self.tokens[inner].kind in ("(", "|")
         divides = token.kind == "/" and after != "function"
         scales = (
-            token.kind == "*" and after != "function" and (isinstance(factors[-1], Num) or not token.spaced)
+            token.kind == "*"
+            and after != "function"
+            and (isinstance(factors[-1], Num) or not (token.spaced or token.text[0] == "\\"))
         )
         if (goes_on or divides or scales) and not is_closed:
             raise self.two_readings(

@@ -1,7 +1,7 @@
 """Pairs the brackets, and opens up those that hold a condition rather than a factor."""
 
 from .errors import MAX_DEPTH, too_deep
-from .tokens import OPERAND_ENDS, SEPARATORS, Token, kind_at
+from .tokens import OPERAND_ENDS, OPERAND_STARTS, SEPARATORS, Token, kind_at
 
 # Keywords that are functions when their bracket holds this many commas.
 _COMMAS_OF_A_CALL = {"and": 1, "or": 1, "if": 2, "where": 2}
@@ -38,7 +38,10 @@ def _pair(tokens: list[Token]) -> dict[int, list[str]]:
                 raise token.refusal("not_an_equation", "This bracket was never opened")
             if tokens[start].value != token.value and kind_at(tokens, start - 1) != "in":
                 raise token.refusal("not_an_equation", f"This bracket does not close '{tokens[start].text}'")
-            tokens[start].partner = index
+            opening, kinds = tokens[start], inside[start]
+            opening.partner = index
+            is_list = tokens[start + 1].holds_list if kinds == ["("] else "," in kinds and ";" not in kinds
+            opening.holds_list = is_list and opening.value in ("(", "[", "{")
             continue
         inside[opened[-1]].append(token.kind)
         if token.kind == "(":
@@ -89,33 +92,30 @@ def paired(tokens: list[Token]) -> list[Token]:
     tokens = _tuple_assignment(tokens)
     dropped: set[int] = set()
     # Tokens to put in after the one at each index.
-    moved: dict[int, list[Token]] = {}
+    added: dict[int, list[Token]] = {}
     for start, inside in _pair(tokens).items():
         if start >= 0 and tokens[start].kind == "unpaired":
             dropped.add(start)
         if start < 1 or start in dropped:
             continue
-        before = tokens[start - 1]
+        before, close = tokens[start - 1], tokens[start].partner
         word = before.text.lower() if before.kind == "if" else before.kind
         if inside.count(",") >= _COMMAS_OF_A_CALL.get(word, len(tokens)):
             tokens[start - 1] = before.recast("function", word)
-        elif (
-            before.kind == "output"
-            and "relation" in inside
-            and kind_at(tokens, tokens[start].partner + 1) == "="
-        ):
+        elif before.kind == "output" and "relation" in inside and kind_at(tokens, close + 1) == "=":
             # ω(α < 1) = … says what α < 1: ω = … does.
-            close = tokens[start].partner
             tokens[start - 1] = before.recast(";")
             tokens[start] = tokens[start].recast("if")
             tokens[close] = tokens[close].recast("then")
             dropped.add(close + 1)
-            moved[close] = [before, tokens[close + 1]]
+            added[close] = [before, tokens[close + 1]]
+        elif word == "if" and "relation" in inside and kind_at(tokens, close + 1) in OPERAND_STARTS:
+            added[close] = [tokens[close].recast("then")]
         elif _is_aside(tokens, start, inside):
-            dropped.add(tokens[start].partner)
+            dropped.add(close)
             tokens[start] = tokens[start].recast(",", None if inside[0] in ("if", "else") else "aside")
-    if dropped:
-        kept = ((token, *moved.get(index, ())) for index, token in enumerate(tokens) if index not in dropped)
+    if dropped or added:
+        kept = ((token, *added.get(index, ())) for index, token in enumerate(tokens) if index not in dropped)
         tokens = [token for run in kept for token in run]
         _pair(tokens)
     end = tokens[-1].end if tokens else 0

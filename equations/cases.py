@@ -51,6 +51,12 @@ def _is_opposite(first: Node, second: Node) -> bool:
     return not any(isinstance(side, Op) for side in first.args) and first.args == second.args
 
 
+def _leads(guard: Clause, value: Clause) -> bool:
+    """Whether the test or `otherwise` is written as the start of the value's row."""
+    is_announced = guard.role == "otherwise" or "if" in guard.after or bool(value.after & {":", "then"})
+    return "and" not in value.after and (is_announced or ";" not in value.after)
+
+
 def _pairs(clauses: list[Clause]) -> Iterator[tuple[Clause, Clause | None, bool]]:
     """Each value, its test or `otherwise` if it has one, and whether that came first."""
     roles = [*(clause.role for clause in clauses), "", ""]
@@ -71,7 +77,7 @@ def _pairs(clauses: list[Clause]) -> Iterator[tuple[Clause, Clause | None, bool]
             index += 1 + guarded
         elif role == "otherwise" and (following == "test" or (following == "value" and trails(index + 2))):
             index += 1
-        elif following == "value" and "and" not in clauses[index + 1].after:
+        elif following == "value" and _leads(clause, clauses[index + 1]):
             yield clauses[index + 1], clause, True
             index += 2
         elif is_op(clause.node, "eq") and role == "test":

@@ -9,6 +9,7 @@ MAX_DEPTH = 50
 # One level of brackets can hold a sum and a product.
 MAX_TREE_DEPTH = 120
 MAX_NODES = 4000
+MAX_EQUATIONS = 50
 _MAX_MESSAGE = 500
 _MAX_EXCERPT = 24
 

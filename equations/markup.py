@@ -64,6 +64,7 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         ("\r", r"\r(?!ight|ho\b)", lambda _: "\n"),
         ("```", r"```(?:(?:python3?|py|latex|tex|math|text|plaintext|json|sympy)\b|[a-z]+$)", _blank),
         ("~~~", r"^~~~[a-z]*$", _blank),
+        ("<think>", r"\A\s*+<think>[\s\S]*?</think>", _blank),
         ("#", r"#.*", _blank),
         ("", "|".join(_HTML), lambda match: _HTML[match[0]].rjust(len(match[0]))),
         ("</", r"</?(?:answer|final_answer|equation|law|solution|code|pre|strong|em|math)>", _blank),

@@ -125,7 +125,7 @@ def _segments(tokens: list[Token]) -> Iterator[tuple[list[Token], list[Token]]]:
     depth = start = 0
     for index, token in enumerate(tokens):
         depth += (token.kind == "(") - (token.kind == ")")
-        if depth <= 0 and token.kind in (",", ";", ":"):
+        if depth <= 0 and token.kind in (",", ";", ":", "then"):
             yield tokens[start:index], [token]
             start = index + 1
     yield tokens[start:], []
@@ -147,7 +147,7 @@ def without_prose(tokens: list[Token]) -> list[Token]:
     # The remark just dropped, and the mark after it.
     remark: list[Token] = []
     for segment, mark in _segments(_without_hedges(tokens)):
-        before_colon = kind_at(mark, 0) == ":"
+        before_colon = kind_at(mark, 0) in (":", "then")
         is_label = before_colon and len(segment) == 1 and segment[0].kind == "word"
         led = _without_lead(segment, before_colon)
         rest = _without_tail(led)

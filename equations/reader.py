@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .brackets import paired, unwrapped
 from .checks import Checker
-from .errors import MAX_LENGTH, EquationError, RefusalError, excerpt, too_deep
+from .errors import MAX_EQUATIONS, MAX_LENGTH, EquationError, RefusalError, excerpt, too_deep
 from .layout import settled
 from .markup import without_markup
 from .names import Names, skeleton
@@ -115,6 +115,10 @@ def _read(text: str, names: Names, *, several: bool) -> tuple[Equation, ...]:
     laws, definitions = _sorted_out(statements, names)
     if len(laws) > 1 and not several:
         raise RefusalError("ambiguous", "A second equation starts in a field that takes one", laws[1].at)
+    if len(laws) > MAX_EQUATIONS:
+        raise RefusalError(
+            "too_large", f"There are more than {MAX_EQUATIONS} equations", laws[MAX_EQUATIONS].at
+        )
     checker = Checker(names, definitions, parser.places)
     equations = []
     for law in laws:

@@ -6,7 +6,7 @@ import unicodedata
 from .errors import excerpt
 from .markup import FRACTIONS, SUBSCRIPTS, SUPERSCRIPTS
 from .names import Names
-from .tokens import OPERAND_ENDS, PHRASES, SIGNS, SPACE, Meaning, Token, fault
+from .tokens import PHRASES, SEPARATORS, SIGNS, SPACE, Meaning, Token, fault, kind_at
 from .tree import Num, Op
 from .words import builtin, meanings
 
@@ -58,6 +58,7 @@ _FOLLOWING = re.compile(
 _LOG_WITH_BASE = re.compile(r"\\?log(?= *+_|[₀-₉])")
 _TIMES_TEN = re.compile(rf"[xX] ?(?=10 ?(?:\^|\*\*|[{SUPERSCRIPTS}]))")
 _IN_SUPERSCRIPT = str.maketrans({"−": "-", "*": ".", "˙": ".", "ᐟ": "/"})
+_LATEX_IN_NAME = re.compile(r"\\(?:(?:var|up)(?=[a-z]{2}))?(?<!\\up(?=silon))|[\\ {}]")
 _TABLES = ("cases", "array", "matrix")
 _NUMPY_FUNCTIONS = {"where": "where", "piecewise": "np.piecewise"}
 _LONGEST_WORD = 100
@@ -79,7 +80,11 @@ class _Scanner:
             self._end = end if self._text[at + 1 : end].isalpha() else at
 
     def _previous(self) -> str:
-        return self._tokens[-1].kind if self._tokens else ""
+        return kind_at(self._tokens, len(self._tokens) - 1)
+
+    def _follows_lone_input(self) -> bool:
+        before = kind_at(self._tokens, len(self._tokens) - 2)
+        return self._previous() == "input" and before in SEPARATORS | {"", "(", "newline", "column"}
 
     def _following(self, end: int) -> str:
         match = _FOLLOWING.match(self._text, end)
@@ -97,13 +102,11 @@ class _Scanner:
         if len(word) > _LONGEST_WORD:
             end = self._long_word(at, end)
             word = self._text[at:end]
-        spelling = word if word.isalnum() else re.sub(r"[\\ ]|(?<=_) *\{|\}", "", word.translate(_ESCAPES))
+        spelling = word if word.isalnum() else _LATEX_IN_NAME.sub("", word.translate(_ESCAPES))
         # A command is one name, while plain letters may be several.
-        if word[0].isalpha():
-            pieces = meanings(spelling, self._following(end), self._names)
-        else:
-            own = self._names.resolve(word.translate(_ESCAPES)) if spelling not in ("pi", "e") else None
-            pieces = meanings(own or spelling, self._following(end), self._names)
+        if not word[0].isalpha() and len(own := self._names.candidates(spelling, any_case=False)) == 1:
+            spelling = own[0]
+        pieces = meanings(spelling, self._following(end), self._names)
         for meaning, length in pieces[:-1]:
             self._add(meaning, at, at + length)
             at += length
@@ -125,7 +128,7 @@ class _Scanner:
         elif sign == "." and self._text[end : end + 1].isalpha():
             meaning = fault("not_an_equation", "Attributes and methods are not read")
         elif meaning is None:
-            meaning = fault("not_an_equation", f"The character {sign!a} has no meaning in an equation")
+            meaning = fault("not_an_equation", f"The character {sign!r} has no meaning here")
         elif meaning[0] == "row":
             meaning = ";" if self._in_table() else "newline", None
         elif sign in ("&", "&&"):
@@ -145,7 +148,7 @@ class _Scanner:
 
     def _superscript(self, piece: str, at: int, end: int) -> None:
         plain = "".join(unicodedata.normalize("NFKC", char) for char in piece.translate(_IN_SUPERSCRIPT))
-        self._add(("^", "raised"), at, at)
+        self._add(("^", "raised"), at, end)
         self._add(("(", "{"), at, at)
         for token in scan(plain.replace("−", "-"), self._names):
             self._tokens.append(Token(token.kind, token.value, token.text, at, end))
@@ -171,7 +174,7 @@ class _Scanner:
                 special = _NUMPY_FUNCTIONS.get(name)
                 meaning = ("function", special) if special else builtin(name, self._following(end))
                 self._add(meaning or fault("unknown_name", f"Unknown function {excerpt(piece)}"), at, end)
-            case "phrase" if self._previous() in OPERAND_ENDS - {"word"}:
+            case "phrase" if self._follows_lone_input():
                 self._add(("relation", PHRASES[piece.removeprefix("is ")]), at, end)
             case "phrase":
                 return self._word(at, at + len(piece.split()[0]))

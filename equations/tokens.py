@@ -24,6 +24,8 @@ class Token:
     spaced: bool = False
     # For an opening bracket, the index of the token that closes it.
     partner: int = 0
+    # For an opening bracket, whether commas part its contents, or those of the one bracket that fills it.
+    holds_list: bool = False
 
     def recast(self, kind: str, value: Any = None) -> "Token":
         return Token(kind, value, self.text, self.at, self.end, self.spaced)
@@ -149,7 +151,7 @@ KEYWORDS = _table(
     }
 )
 
-# Comparisons in words, which count only between two operands.
+# Comparisons in words, which count only between an input and a number.
 PHRASES = {
     "less than or equal to": "le",
     "greater than or equal to": "ge",

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from .errors import excerpt
 from .functions import BARE, FUNCTIONS
 from .names import LETTERS, Names, skeleton
 from .tokens import EULER, KEYWORDS, Meaning, fault
@@ -88,25 +89,26 @@ def builtin(word: str, following: str) -> Meaning | None:
 
 
 def _whole(word: str, following: str, names: Names) -> Meaning | list[Pieces] | None:
+    """In order: a name as the world spells it, a built-in word, a name in another case, a product."""
     found = names.candidates(word, any_case=False)
+    known = None if found else builtin(word, following)
+    found = found or names.candidates(word)
+    is_euler = known is not None and known[1] is EULER
+    if found and is_euler and following != "^":
+        return _two_readings(word, found[0], "exp(1)")
+    if found and word not in found and following == "(" and _LETTER_FUNCTIONS.get(word) == "H":
+        return _two_readings(word, found[0], "Heaviside")
+    if known and (word.islower() or is_euler or following == "("):
+        return known
+    products = [] if word in _NEVER_PRODUCTS or word in found else _products(word, following, names)
     if not found:
-        found = names.candidates(word)
-        known = builtin(word, following)
-        if known and found and known[1] is EULER and following != "^":
-            return fault(
-                "ambiguous", f"'{word}' may be {found[0]} or Euler's number", f"Write {found[0]} or exp(1)."
-            )
-        if known and (word.islower() or known[1] is EULER or following == "("):
-            return known
-        products = [] if word in _NEVER_PRODUCTS else _products(word, following, names)
-        if products and not found:
-            return products
-        found += map(_written, products)
-        if not found:
-            return known
-    if len(found) > 1:
-        return fault("ambiguous", f"'{word}' has two readings", f"Write {found[0]} or {found[1]}.")
-    return _own(found[0], names)
+        return products or known
+    found += [_written(way) for way in products if len(way) > 1]
+    return _two_readings(word, *found[:2]) if len(found) > 1 else _own(found[0], names)
+
+
+def _two_readings(word: str, first: str, second: str) -> Meaning:
+    return fault("ambiguous", f"'{excerpt(word)}' has two readings", f"Write {first} or {second}.")
 
 
 def _pieces(word: str, following: str, names: Names) -> Pieces | None:
@@ -114,8 +116,7 @@ def _pieces(word: str, following: str, names: Names) -> Pieces | None:
     if isinstance(meaning, list):
         if len(meaning) == 1:
             return meaning[0]
-        advice = f"Write {_written(meaning[0])} or {_written(meaning[1])}."
-        meaning = fault("ambiguous", "These letters can be parted in two ways", advice)
+        meaning = _two_readings(word, *map(_written, meaning))
     return None if meaning is None else ((meaning, len(word)),)
 
 
