@@ -126,4 +126,4 @@ def _request_id(value: object) -> str | None:
         raise InvalidRequestError(
             f"request_id is a number or a text of at most {MAX_ID_LENGTH} characters (got {quoted(value)})."
         )
-    return text or None
+    return text if text.strip() else None

@@ -1,0 +1,54 @@
+"""Runs the benchmarks of the server, and exits with 1 if a figure misses its bar."""
+
+import argparse
+import os
+import platform
+import resource
+import sys
+
+import uvloop
+
+from . import episodes, scale, tasks
+from .findings import Findings
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        episodes.sockets,
+        episodes.http,
+        episodes.python,
+        episodes.stored,
+        tasks.tasks,
+        scale.start,
+        scale.sessions,
+        scale.latency,
+        scale.soak,
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description=__doc__,
+        epilog="\n".join(f"{name:<10}{part.__doc__}" for name, part in PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", help="Default: all.")
+    names = parser.parse_args().parts or list(PARTS)
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    # This process holds the other end of 11,000 sockets.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 12_000)), hard))
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    findings = Findings()
+    for name in names:
+        print(f"\n{name}: {PARTS[name].__doc__}")
+        uvloop.run(PARTS[name](findings))
+    if findings.missed:
+        sys.exit(f"\nMissed: {'; '.join(findings.missed)}")
+
+
+if __name__ == "__main__":
+    main()

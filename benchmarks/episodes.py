@@ -1,0 +1,116 @@
+"""What a whole episode of the easy task costs: three builds side by side, then our other ways to play."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from statistics import median
+from time import perf_counter, process_time
+
+from redis import Redis
+
+from science_env.client import ScienceEnvClient
+from science_env.environment import Environment, ScienceEnvironment
+from science_env.tests.servers import REDIS, Process, redis
+
+from .findings import Findings
+from .load import BUILDS, Cost, HttpLine, Opener, SocketLine, build, cpu_seconds, lines, play
+from .scripts import Script, scripts
+
+_AT_ONCE = 64
+_ROUNDS = 7
+_SECONDS_A_ROUND = 1.0
+_WORLDS = 2000
+
+
+async def sockets(findings: Findings) -> None:
+    """An episode over WebSocket, in ours, the obvious build and the floor."""
+    rounds = await _side_by_side(SocketLine.open, {name: build(name) for name in BUILDS})
+    _report(findings, rounds)
+    findings.note("ours / obvious, CPU", _ratio(rounds["ours"], rounds["obvious"]), at_most=0.25)
+    findings.note("ours / floor, CPU", _ratio(rounds["ours"], rounds["floor"]))
+
+
+async def http(findings: Findings) -> None:
+    """An episode over HTTP. OpenEnv's server keeps no HTTP session, so there is no obvious build."""
+    rounds = await _side_by_side(HttpLine.open, {name: build(name) for name in ("ours", "floor")})
+    _report(findings, rounds)
+    findings.note("ours / floor, CPU", _ratio(rounds["ours"], rounds["floor"]))
+
+
+async def python(findings: Findings) -> None:
+    """An episode from Python, in the caller's own CPU time."""
+    played = scripts(_WORLDS)
+    _time(findings, "in process", ScienceEnvironment(), played)
+    with build("ours") as running, ScienceEnvClient(running.url) as client:
+        _time(findings, "ScienceEnvClient", client, played[:200])
+
+
+async def stored(findings: Findings) -> None:
+    """An episode over HTTP with its session in Redis."""
+    if not REDIS:
+        print("  Not measured: redis-server is not installed.")
+        return
+    played = scripts(_WORLDS)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        redis(Path(folder), "--appendonly", "yes") as store,
+        Redis.from_url(store.url) as inside,
+    ):
+        rounds = await _side_by_side(
+            HttpLine.open, {"on Redis": build("ours", redis_url=store.url), "in memory": build("ours")}
+        )
+        _report(findings, rounds)
+        findings.note("on Redis / in memory, CPU", _ratio(rounds["on Redis"], rounds["in memory"]))
+        with build("ours", redis_url=store.url) as running:
+            async with lines(HttpLine.open, running, _AT_ONCE) as opened:
+                cpu = cpu_seconds(store)
+                await play(running, opened, played, len(played))
+                findings.note("Redis itself, CPU", (cpu_seconds(store) - cpu) / len(played) * 1e3, "ms")
+            used = inside.info("memory")["used_memory"]
+            for _ in range(_WORLDS // 100):
+                async with lines(HttpLine.open, running, 100) as opened:
+                    await play(running, opened, played, 100)
+            grown = inside.info("memory")["used_memory"] - used
+            findings.note("Redis itself, memory for a finished episode", grown / _WORLDS / 1e3, "kB")
+
+
+async def _side_by_side(opener: Opener, builds: dict[str, Process]) -> dict[str, list[Cost]]:
+    """Short rounds, taken in turn, so that whatever else the machine does falls on all alike."""
+    played = scripts(_WORLDS)
+    rounds: dict[str, list[Cost]] = {name: [] for name in builds}
+    async with AsyncExitStack() as stack:
+        opened, size = {}, {}
+        for name, running in builds.items():
+            stack.enter_context(running)
+            opened[name] = await stack.enter_async_context(lines(opener, running, _AT_ONCE))
+            warm_up = await play(running, opened[name], played, 4 * _AT_ONCE)
+            size[name] = max(2 * _AT_ONCE, round(_SECONDS_A_ROUND / warm_up.cpu))
+        for turn in range(_ROUNDS):
+            for name, running in builds.items():
+                # No round starts on worlds that a cache could still hold.
+                start = (4 * _AT_ONCE + turn * size[name]) % len(played)
+                rounds[name].append(
+                    await play(running, opened[name], played[start:] + played[:start], size[name])
+                )
+    return rounds
+
+
+def _report(findings: Findings, rounds: dict[str, list[Cost]]) -> None:
+    for name, costs in rounds.items():
+        findings.note(f"{name}, server CPU", median(cost.cpu for cost in costs) * 1e3, "ms")
+        findings.note(f"{name}, episodes a second", 1 / median(cost.wall for cost in costs))
+
+
+def _ratio(costs: Sequence[Cost], others: Sequence[Cost]) -> float:
+    return median(cost.cpu / other.cpu for cost, other in zip(costs, others, strict=True))
+
+
+def _time(findings: Findings, name: str, environment: Environment, played: Sequence[Script]) -> None:
+    cpu, wall = process_time(), perf_counter()
+    for script in played:
+        environment.reset(**script.options)
+        for action in (*script.experiments, script.submit):
+            environment.step(action)
+    findings.note(f"{name}, CPU", (process_time() - cpu) / len(played) * 1e3, "ms")
+    findings.note(f"{name}, episodes a second", len(played) / (perf_counter() - wall))

@@ -1,0 +1,129 @@
+"""Lean clients that load a server on loopback, and gauges of what that costs the server."""
+
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple, Protocol, Self
+from uuid import uuid4
+
+import psutil
+from websockets.asyncio.client import ClientConnection, connect
+
+from science_env.tests.servers import Process, server
+
+from .scripts import Script
+
+BUILDS = ("ours", "obvious", "floor")
+_OPENED_AT_ONCE = 200
+
+
+def build(name: str, **settings: object) -> Process:
+    """One of BUILDS, not yet started."""
+    if name == "ours":
+        return server(**settings)  # type: ignore[arg-type]
+    return server((sys.executable, str(Path(__file__).with_name(f"{name}.py"))))
+
+
+def cpu_seconds(running: Process) -> float:
+    times = psutil.Process(running.popen.pid).cpu_times()
+    return times.user + times.system
+
+
+def resident_bytes(running: Process) -> int:
+    return psutil.Process(running.popen.pid).memory_info().rss
+
+
+class Line(Protocol):
+    """A connection with a session of its own. A refused call raises."""
+
+    async def call(self, kind: str, data: dict[str, Any]) -> bytes: ...
+    async def close(self) -> None: ...
+
+
+class SocketLine:
+    def __init__(self, connection: ClientConnection) -> None:
+        self._connection = connection
+
+    @classmethod
+    async def open(cls, running: Process) -> Self:
+        # No build is offered compression, though the obvious one would spend CPU and memory on it.
+        return cls(
+            await connect(running.ws_url, compression=None, ping_interval=None, proxy=None, open_timeout=60)
+        )
+
+    async def call(self, kind: str, data: dict[str, Any]) -> bytes:
+        await self._connection.send(json.dumps({"type": kind, "data": data}))
+        reply = await self._connection.recv(decode=False)
+        if not reply.startswith(b'{"type":"observation"'):
+            raise RuntimeError(reply)
+        return reply
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+
+class HttpLine:
+    """HTTP/1.1 by hand: httpx would take several times the CPU of the server that it measures."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self._headers = f"Host: localhost\r\nContent-Type: application/json\r\nX-Session-Id: {uuid4().hex}"
+
+    @classmethod
+    async def open(cls, running: Process) -> Self:
+        return cls(*await asyncio.open_connection("127.0.0.1", running.port))
+
+    async def call(self, kind: str, data: dict[str, Any]) -> bytes:
+        body = json.dumps((data if kind == "reset" else {"action": data}) | {"request_id": uuid4().hex})
+        request = f"POST /{kind} HTTP/1.1\r\n{self._headers}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+        self._writer.write(request.encode())
+        head = await self._reader.readuntil(b"\r\n\r\n")
+        reply = await self._reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
+        if not head.startswith(b"HTTP/1.1 200"):
+            raise RuntimeError(reply)
+        return reply
+
+    async def close(self) -> None:
+        self._writer.close()
+        await self._writer.wait_closed()
+
+
+Opener = Callable[[Process], Awaitable[Line]]
+
+
+@asynccontextmanager
+async def lines(opener: Opener, running: Process, count: int) -> AsyncIterator[list[Line]]:
+    opened: list[Line] = []
+    try:
+        while wanted := min(_OPENED_AT_ONCE, count - len(opened)):
+            opened += await asyncio.gather(*(opener(running) for _ in range(wanted)))
+        yield opened
+    finally:
+        await asyncio.gather(*(line.close() for line in opened))
+
+
+class Cost(NamedTuple):
+    """Seconds for each episode."""
+
+    cpu: float
+    wall: float
+
+
+async def play(running: Process, opened: Sequence[Line], scripts: Sequence[Script], episodes: int) -> Cost:
+    """Play that many whole episodes, on all the lines at once."""
+    numbers = iter(range(episodes))
+
+    async def play_on(line: Line) -> None:
+        for number in numbers:
+            for kind, data in scripts[number % len(scripts)].calls:
+                reply = await line.call(kind, data)
+            if b'"done":true' not in reply:
+                raise RuntimeError(f"The episode did not end: {reply!r}")
+
+    cpu, wall = cpu_seconds(running), perf_counter()
+    await asyncio.gather(*map(play_on, opened))
+    return Cost((cpu_seconds(running) - cpu) / episodes, (perf_counter() - wall) / episodes)
