@@ -94,7 +94,7 @@ class DrawnConstant(_Entry):
     def _rounded(self, size: float) -> float:
         low, high = self.range
         # A narrow range needs more digits to hold many different worlds.
-        digits = 3 if high - low >= 0.5 * max(abs(low), abs(high)) else 6
+        digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
         return min(high, max(low, rounded(size, digits)))
 
 
@@ -109,7 +109,7 @@ _Constant = Annotated[DrawnConstant | float, PlainValidator(_constant)]
 
 class WorldFile(_Entry):
     id: Annotated[
-        str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64), AfterValidator(str.lower)
+        str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64), AfterValidator(str.lower)
     ]
     version: int = Field(1, ge=1, lt=2**31)
     field: _Text = ""

@@ -16,4 +16,4 @@ constants:
   k: {range: [15, 750], log: true}
   c: {range: [60, 120]}
   b: {range: [25, 50]}
-  p: {range: [0.7, 0.9]}
+  p: {range: [1.2, 1.45]}
