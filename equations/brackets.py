@@ -84,12 +84,7 @@ def _tuple_assignment(tokens: list[Token]) -> list[Token]:
     return [*left, tokens[sign], *right]
 
 
-def paired(tokens: list[Token]) -> list[Token]:
-    """The tokens ready to parse: no fault among them, every bracket paired, and an `end` token last."""
-    for token in tokens:
-        if token.kind == "fault":
-            raise token.refusal(*token.value)
-    tokens = _tuple_assignment(tokens)
+def _with_brackets_read(tokens: list[Token]) -> list[Token]:
     dropped: set[int] = set()
     # Tokens to put in after the one at each index.
     added: dict[int, list[Token]] = {}
@@ -118,5 +113,16 @@ def paired(tokens: list[Token]) -> list[Token]:
         kept = ((token, *added.get(index, ())) for index, token in enumerate(tokens) if index not in dropped)
         tokens = [token for run in kept for token in run]
         _pair(tokens)
+    return tokens
+
+
+def paired(tokens: list[Token]) -> list[Token]:
+    """The tokens ready to parse: no fault among them, every bracket paired, and an `end` token last."""
+    kinds = [token.kind for token in tokens]
+    if "fault" in kinds:
+        first = tokens[kinds.index("fault")]
+        raise first.refusal(*first.value)
+    if "(" in kinds or ")" in kinds or "," in kinds:
+        tokens = _with_brackets_read(_tuple_assignment(tokens))
     end = tokens[-1].end if tokens else 0
     return [*tokens, Token("end", None, "", end, end)]

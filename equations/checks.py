@@ -10,9 +10,8 @@ import numpy as np
 from .errors import MAX_NODES, MAX_TREE_DEPTH, RefusalError, excerpt
 from .names import Names, skeleton
 from .shapes import CONDITIONS, EQUATION, GAP, LIST
-from .sides import is_output_like
+from .sides import is_shared_stem
 from .tree import OPERATIONS, Node, Num, Op, Var
-from .words import stem
 
 # x, y, z and t are mistaken inputs, and i, j and I the imaginary unit.
 _COEFFICIENT = re.compile(
@@ -39,11 +38,8 @@ class Checker:
         self._wrong_left = False
         self.unknown: dict[str, int] = {}
 
-    def place(self, node: Node, otherwise: int = 0) -> int:
-        return self._places.get(id(node), (node, otherwise))[1]
-
     def unknown_left(self, left: Var) -> None:
-        self.unknown[left.name] = self.place(left)
+        self.unknown[left.name] = self._places[id(left)][1]
         self._wrong_left = True
 
     def checked(self, tree: Node) -> Node:
@@ -52,7 +48,8 @@ class Checker:
     def _visit(self, node: Node, depth: int, at: int, in_test: bool = False) -> tuple[Node, float | None]:
         """The node with definitions filled in, and its value if it is a constant."""
         self._nodes += 1
-        at = self.place(node, at)
+        if id(node) in self._places:
+            at = self._places[id(node)][1]
         if depth > MAX_TREE_DEPTH:
             raise RefusalError("too_large", f"More than {MAX_TREE_DEPTH} operations wait on one another", at)
         if self._nodes > MAX_NODES:
@@ -101,9 +98,7 @@ class Checker:
         words, names = list(self.unknown), self._names
         first, at = words[0], self.unknown[words[0]]
         for word in words[:_MOST_LISTED]:
-            if word in names.outputs or (
-                word == stem(word) and len(names.outputs) > 1 and self._is_stem(word)
-            ):
+            if word in names.outputs or is_shared_stem(word, names):
                 cause = f"The output {word} appears on the right side"
                 return RefusalError("unknown_name", cause, self.unknown[word])
         base = names.resolve(first[:-1])
@@ -125,6 +120,3 @@ class Checker:
         hint = f"Did you mean {names.resolve(close[0]) or close[0]}? " if close else ""
         advice = f"{hint}{inputs} Write, for example, {{example}}"
         return RefusalError("unknown_name", f"Unknown name{plural} {_listed(words)}", at, advice)
-
-    def _is_stem(self, word: str) -> bool:
-        return len(word) > 0 and word not in "yfw" and is_output_like(word, self._names)

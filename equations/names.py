@@ -20,7 +20,8 @@ _SPELLED_OUT = str.maketrans(
     | {"ς": "sigma", "ɑ": "alpha", "ß": "beta", "ɣ": "gamma", "ɛ": "epsilon", "ѡ": "omega", "∆": "Delta"}
 )
 _MARKUP = re.compile(
-    r"\\(?:text[a-z]*|math[a-z]+|operatorname|boldsymbol|(?:var|up)(?=[a-z]))|[\s\\${}_`'\"\u200b-\u200f\ufeff]"
+    r"\\(?:text[a-z]*|math[a-z]+|operatorname|boldsymbol|(?:var|up(?!silon))(?=[a-z]))"
+    r"|[\s\\${}_`'\"\u200b-\u200f\ufeff]"
 )
 _LONGEST_SPELLING = 200
 

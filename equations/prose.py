@@ -21,6 +21,7 @@ _BOUNDING = _words(
     "if when while"
 )
 _JOINING = _words("for where with given and but which because since is fits")
+_VERBS = _words("is are has have does matters seems appears")
 _LINKS = _words("is are be equals get gives obtain find found")
 _HEDGES = _words("approximately approx about roughly probably likely simply just exactly by as given written")
 _LAW_WORDS = _words(
@@ -55,6 +56,11 @@ def _is_remark(tokens: list[Token]) -> bool:
     names_input = any(token.kind == "input" for token in tokens)
     bounds = _BOUNDING.intersection(words) or ("for" in words and names_input)
     return not _ALTERING.intersection(words) and not (has_number and bounds)
+
+
+def _may_be_a_case(tokens: list[Token]) -> bool:
+    """Whether a value is followed by words that may say where it holds, as in "αβ afterwards"."""
+    return tokens[0].kind in ("input", "number") and not any(token.text in _VERBS for token in tokens)
 
 
 def _introduces_law(tokens: list[Token]) -> bool:
@@ -144,6 +150,7 @@ def without_prose(tokens: list[Token]) -> list[Token]:
     if not any(token.kind == "word" for token in tokens):
         return tokens
     kept: list[Token] = []
+    has_cases = any(token.kind == "relation" for token in tokens)
     # The remark just dropped, and the mark after it.
     remark: list[Token] = []
     for segment, mark in _segments(_without_hedges(tokens)):
@@ -152,7 +159,7 @@ def without_prose(tokens: list[Token]) -> list[Token]:
         led = _without_lead(segment, before_colon)
         rest = _without_tail(led)
         states = any(token.kind in ("=", "relation", "else") for token in rest)
-        if is_label or _is_remark(rest):
+        if is_label or (_is_remark(rest) and not (has_cases and _may_be_a_case(rest))):
             remark = segment + mark
             continue
         if remark and rest and not states:

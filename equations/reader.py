@@ -36,9 +36,9 @@ def _statements(node: Node, parser: Parser, left: Node | None = None, at: int = 
     at = parser.places.get(id(node), (node, at))[1]
     if is_op(node, EQUATION):
         inner, right = node.args
-        yield from _statements(
-            right, parser, inner if left is None or is_op(right, LIST) else _same(left, inner, at), at
-        )
+        if left not in (None, inner):
+            raise RefusalError("ambiguous", "This equation stands inside another", at)
+        yield from _statements(right, parser, inner, at)
     elif is_op(left, LIST):
         if not is_op(node, LIST) or len(node.args) != len(left.args):
             raise RefusalError("not_an_equation", "The two sides list different numbers of things", at)
@@ -49,12 +49,6 @@ def _statements(node: Node, parser: Parser, left: Node | None = None, at: int = 
             yield from _statements(item, parser, None if is_op(item, EQUATION) else left, at)
     else:
         yield _Statement(left if isinstance(left, Var) else None, node, at)
-
-
-def _same(outer: Node, inner: Node, at: int) -> Node:
-    if not (isinstance(outer, Var) and isinstance(inner, Var)):
-        raise RefusalError("ambiguous", "This chain of '=' states more than one equation", at)
-    return inner
 
 
 def _parse(text: str, names: Names) -> tuple[Parser, list[_Statement]]:

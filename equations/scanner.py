@@ -24,8 +24,9 @@ _SUBSCRIPT = (
 )
 _MODULES = "np|numpy|math|Math|sp|sym|sympy|scipy|special|torch|jnp"
 _COLUMNS = r"\{[lcr|@{} ]{0,20}?[lcr]\}"
+# `||` and `+-` are single signs only when spaces set them apart.
 _LONG_SIGNS = sorted(
-    (sign for sign in SIGNS if len(sign) > 1 and not sign[1:].isalpha() and sign != "||"),
+    (sign for sign in SIGNS if sign[1:] and not sign[1:].isalpha() and sign not in ("||", "+-")),
     key=len,
     reverse=True,
 )
@@ -34,13 +35,15 @@ _TOKEN = re.compile(
     + "|".join(
         f"(?P<{name}>{pattern})"
         for name, pattern in {
+            # The commonest signs, tried first.
+            "operator": r"\*\*|[*()]|[-+=/](?=[\w(]| )",
             "number": r"(?:[0-9]++(?:_[0-9]{3})*+(?:\.(?!\.|\s++[A-Z](?:[a-z]| [a-z]))[0-9]*+)?|\.[0-9]++)"
             r"(?:[eE][-+]?[0-9]++)?",
             "prefixed": rf"(?:(?:{_MODULES})\.|std::)++[A-Za-z]\w*+",
             "phrase": rf"(?:is )?(?:{'|'.join(PHRASES)})(?= *+[-0-9])",
             "word": rf"{_LETTER}{_ALPHANUMERIC}*+(?:{_SUBSCRIPT})*+(?:'[a-z]++)?",
             "environment": rf"(?:{_BACKSLASH}b?egin|\\end) ?\{{[A-Za-z]++\*?\}}(?:(?<=array\}}){_COLUMNS})?",
-            "sign": "|".join(map(re.escape, _LONG_SIGNS)) + r"|\right[|.]|(?<= )\|\|(?= )",
+            "sign": "|".join(map(re.escape, _LONG_SIGNS)) + r"|\right[|.]|(?<= )\|\|(?= )|\+-(?= )",
             "command": rf"{_BACKSLASH}[A-Za-z]*+",
             "superscript": rf"[{SUPERSCRIPTS}](?:[*.˙/]?[{SUPERSCRIPTS}])*+",
             "subscript": r"[₀-₉]++",
@@ -58,7 +61,7 @@ _FOLLOWING = re.compile(
 _LOG_WITH_BASE = re.compile(r"\\?log(?= *+_|[₀-₉])")
 _TIMES_TEN = re.compile(rf"[xX] ?(?=10 ?(?:\^|\*\*|[{SUPERSCRIPTS}]))")
 _IN_SUPERSCRIPT = str.maketrans({"−": "-", "*": ".", "˙": ".", "ᐟ": "/"})
-_LATEX_IN_NAME = re.compile(r"\\(?:(?:var|up)(?=[a-z]{2}))?(?<!\\up(?=silon))|[\\ {}]")
+_LATEX_IN_NAME = re.compile(r"\\var|\\up(?!silon)|[\\ {}]")
 _TABLES = ("cases", "array", "matrix")
 _NUMPY_FUNCTIONS = {"where": "where", "piecewise": "np.piecewise"}
 _LONGEST_WORD = 100
@@ -74,7 +77,7 @@ class _Scanner:
 
     def _add(self, meaning: Meaning, at: int, end: int) -> None:
         if meaning is not SPACE:
-            self._tokens.append(Token(*meaning, self._text[at:end], at, end, at > self._end))
+            self._tokens.append(Token(meaning[0], meaning[1], self._text[at:end], at, end, at > self._end))
             self._end = end
         elif at == self._end:
             self._end = end if self._text[at + 1 : end].isalpha() else at
@@ -190,7 +193,11 @@ class _Scanner:
     def scan(self) -> list[Token]:
         position = 0
         while (match := _TOKEN.match(self._text, position)) and (group := match.lastgroup):
-            position = self._read(group, match.start(group), match.end())
+            at, position = match.span(group)
+            if group == "operator":
+                self._add(SIGNS[match[group]], at, position)
+            else:
+                position = self._read(group, at, position)
         return self._tokens
 
 

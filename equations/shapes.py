@@ -39,7 +39,7 @@ def as_condition(node: Node) -> Op:
 def unsigned(node: Node) -> tuple[bool, Node]:
     """Whether a minus sign can be written in front of the node, and what then follows it."""
     if isinstance(node, Num):
-        return (True, Num(-node.value)) if node.value < 0 else (False, Num(node.value + 0.0))
+        return (True, Num(-node.value)) if node.value < 0 else (False, node if node.value else Num(0.0))
     if isinstance(node, Op) and node.name == "neg":
         negative, inner = unsigned(node.args[0])
         return not negative, inner

@@ -1,6 +1,7 @@
 """A tree in sympy's syntax, written without sympy."""
 
 import math
+from functools import cached_property
 
 from .names import skeleton
 from .shapes import CONDITIONS, as_condition, branches, unsigned
@@ -8,6 +9,7 @@ from .tree import Node, Num, Op, Var, variables
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_CONSTANTS = {math.pi: "pi", math.inf: "oo"}
 _SYMPY_NAMES = {"abs": "Abs", "ceil": "ceiling", "min": "Min", "max": "Max"}
 
 
@@ -18,7 +20,11 @@ def number_text(value: float) -> str:
 
 class _Writer:
     def __init__(self, tree: Node) -> None:
-        self._taken = {skeleton(name).casefold() for name in variables(tree)}
+        self._tree = tree
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return {skeleton(name).casefold() for name in variables(self._tree)}
 
     def _builtin(self, name: str) -> str:
         # A world's own names come first, so a function or constant that one of them hides needs its module.
@@ -41,7 +47,7 @@ class _Writer:
             if node.value == math.e:
                 # E may be an input of the world, even where this tree does not use it.
                 return self._call("exp", "1"), _ATOM
-            named = {math.pi: "pi", math.inf: "oo"}.get(node.value)
+            named = _CONSTANTS.get(node.value)
             return self._builtin(named) if named else number_text(node.value), _ATOM
         first, *rest = node.args
         match node.name:

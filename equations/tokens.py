@@ -120,7 +120,7 @@ SIGNS = _table(
         r"\, \; \: \! \> \left \right \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl "
         r"\Biggr \displaystyle \textstyle \boxed \fbox \nonumber \notag \rm \bf \it \limits \thinspace "
         r"\enspace \space \therefore ∴": SPACE,
-        r"± ∓ +/- \pm \mp": fault(
+        r"± ∓ +/- +- \pm \mp": fault(
             "ambiguous", "This may be two values or an error bar", "Give one value, as in 2.5 for 2.5 ± 0.1."
         ),
         r"∝ \propto": fault("unfitted_constant", "A proportion leaves its constant open"),

@@ -8,6 +8,7 @@ from functools import lru_cache
 from .errors import excerpt
 from .functions import BARE, FUNCTIONS
 from .names import LETTERS, Names, skeleton
+from .sides import is_shared_stem
 from .tokens import EULER, KEYWORDS, Meaning, fault
 from .tree import Num, Var
 
@@ -121,17 +122,11 @@ def _pieces(word: str, following: str, names: Names) -> Pieces | None:
 
 
 def _unknown(word: str, following: str, names: Names) -> Pieces:
-    key = skeleton(word).casefold()
-    if sum(skeleton(stem(output)).casefold() == key for output in names.outputs) > 1:
+    if is_shared_stem(word, names):
         return ((("output", Var(word)), len(word)),)
     if word in _LETTER_FUNCTIONS and following == "(":
         return ((("function", _LETTER_FUNCTIONS[word]), len(word)),)
     return ((("word", Var(word)), len(word)),)
-
-
-def stem(name: str) -> str:
-    """The name without its subscript or number."""
-    return name.partition("_")[0].rstrip("0123456789")
 
 
 @lru_cache(maxsize=4096)

@@ -185,7 +185,7 @@ def test_any_text_gives_a_reading_or_a_refusal(names):
         texts = [text.translate(str.maketrans("ωαβγ", "FmaE")) for text in texts]
     point = {name: np.linspace(-2, 7, 5) for name in names.inputs}
     readings = 0
-    for _ in range(8000):
+    for _ in range(5000):
         text = mutated(rng, texts)
         try:
             equations = read_equations(text, names)

@@ -249,6 +249,14 @@ def test_sympy_export_does_no_arithmetic():
     assert to_sympy(tower).count_ops() == 4
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["max(α, {0})", "α if α < {0} and {0} > 0 else 1", "sqrt({0}) + abs({0})/{0}^0", "floor({0}) - α^{0}"],
+)
+def test_sympy_export_leaves_huge_exact_numbers_alone(text):
+    assert to_sympy(read_equation(text.format("((2/3)^(9^15))"), GREEK).tree).atoms() >= {9, 15}
+
+
 def test_reading_does_not_load_sympy():
     code = "import sys, science_env.equations as e; e.read_equation('x', e.Names(('x',), ('y',)));"
     code += "print('sympy' in sys.modules)"
