@@ -1,15 +1,16 @@
 """Equations typeset, and a claim drawn against a law. The report and the laboratory both show these."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ..actions import Action
 from ..actions.claims import read_claim
 from ..equations import (
     Array,
@@ -74,11 +75,11 @@ def plotly_script() -> bytes:
     return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
 
 
-def read_fields(names: Names, fields: Mapping[str, object]) -> Trees:
+def read_fields(names: Names, fields: Mapping[str, Any]) -> Trees:
     """What a submit's equation fields claim, by output, read as a step reads them. Raises MistakeError."""
     inputs = tuple(Input(name, 0.0, 1.0) for name in names.inputs)
     lawless = World(inputs, tuple(map(Output, names.outputs)), Law((), {}), noise=0.0, max_steps=0, par=0)
-    trees = read_claim(lawless, {**fields, "action_type": "form_hypothesis"}).trees
+    trees = read_claim(lawless, cast(Action, {**fields, "action_type": "form_hypothesis"})).trees
     return {name: tree for name, tree in zip(names.outputs, trees, strict=True) if tree is not NO_CLAIM}
 
 
@@ -133,26 +134,48 @@ def _is_power_law(tree: Node, points: Mapping[str, Array]) -> bool:
     return bool(np.abs(basis @ np.linalg.lstsq(basis, logs[0])[0] - logs[0]).max() < _STRAIGHT)
 
 
-def _worst(claim: Node | None, law: Node | None, slices: Mapping[str, Array]) -> int:
-    """The slice on which the two differ most."""
+def _slices(sweeps: Mapping[str, Array], held: Mapping[str, Array]) -> dict[str, Array]:
+    """Points by (input that varies, choice of the others, place along it), for one evaluation."""
+    along = np.array(list(sweeps.values()))[:, None, :]
+    varies = np.eye(len(sweeps), dtype=bool)[:, :, None, None]
+    return {
+        name: np.where(mask, along, held[name][..., None]) for name, mask in zip(sweeps, varies, strict=True)
+    }
+
+
+def _worst(
+    claim: Node | None, law: Node | None, sweeps: Mapping[str, Array], points: Mapping[str, Array]
+) -> list[int]:
+    """For each input, the candidate through which the slices of the two differ most."""
     if claim is None or law is None:
-        return 0
+        return [0] * len(sweeps)
+    slices = _slices({name: x[::8] for name, x in sweeps.items()}, points)
     with np.errstate(all="ignore"):
         truth = evaluate(law, slices)
         gaps = np.nan_to_num(np.abs(evaluate(claim, slices) - truth), nan=np.inf, posinf=np.inf)
-        return int(np.where(np.isfinite(truth), gaps, 0.0).sum(axis=1).argmax())
+        return list(np.where(np.isfinite(truth), gaps, 0.0).sum(axis=2).argmax(axis=1))
 
 
-def _panel(
-    name: str, output: str, x: Array, probed: Range, points: Mapping[str, Array], *pair: Node | None
-) -> Panel:
-    slices = {each: values[:, None] for each, values in points.items()} | {
-        name: np.tile(x[::8], (_CANDIDATES, 1))
-    }
-    worst = _worst(pair[0], pair[1], slices)
-    held = {each: float(values[worst]) for each, values in points.items() if each != name}
-    claim, law = (None if tree is None else _curve(evaluate(tree, {**held, name: x})) for tree in pair)
-    return Panel(input=name, output=output, held=held, probed=probed, x=_curve(x), claim=claim, law=law)
+def _panels(
+    output: str,
+    pair: tuple[Node | None, Node | None],
+    ranges: Mapping[str, Range],
+    sweeps: Mapping[str, Array],
+    points: Mapping[str, Array],
+) -> Iterator[Panel]:
+    worst = _worst(*pair, sweeps, points)
+    slices = _slices(sweeps, {name: values[worst, None] for name, values in points.items()})
+    claim, law = (None if tree is None else evaluate(tree, slices)[:, 0] for tree in pair)
+    for index, (name, x) in enumerate(sweeps.items()):
+        yield Panel(
+            input=name,
+            output=output,
+            held={each: float(values[worst[index]]) for each, values in points.items() if each != name},
+            probed=ranges[name],
+            x=_curve(x),
+            claim=None if claim is None else _curve(claim[index]),
+            law=None if law is None else _curve(law[index]),
+        )
 
 
 def compare(
@@ -176,11 +199,12 @@ def compare(
     is_positive = all(low > 0 for low, _ in graded_ranges.values())
     log_log = is_positive and bool(guides) and all(_is_power_law(tree, points) for tree in guides)
     spread = np.geomspace if log_log else np.linspace
+    sweeps = {name: spread(*graded_ranges[name], _CURVE_POINTS) for name in ranges}
     panels = [
-        _panel(name, output, spread(*graded_ranges[name], _CURVE_POINTS), ranges[name], points, *pair)
+        panel
         for output in outputs
         if any(pair := (claimed.get(output), law.get(output) if law else None))
-        for name in ranges
+        for panel in _panels(output, pair, ranges, sweeps, points)
     ]
     stated = typeset(law) if law else None
     return Comparison(claim=[*typeset(claimed), *unread], law=stated, panels=panels, log_log=log_log)

@@ -59,3 +59,17 @@ def traces(plot):
     """What a plot draws, by the name of each trace."""
     expect(plot.locator(".main-svg").first).to_be_visible()
     return {trace["name"]: trace for trace in plot.evaluate("node => node.data")}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the whole session: Playwright holds the thread's event loop while it is open.
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def page(browser):
+    with visit(browser) as opened:
+        yield opened
+        assert not [fault for fault in opened.faults if fault.startswith("Uncaught")]
