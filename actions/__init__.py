@@ -1,6 +1,6 @@
 """Whatever an agent sent, to a clean action or a mistake that it can act on."""
 
-from .prose import find_actions
+from .prose import find_actions, split_reasoning
 from .reader import Action, read_action
 
-__all__ = ["Action", "find_actions", "read_action"]
+__all__ = ["Action", "find_actions", "read_action", "split_reasoning"]

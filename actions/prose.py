@@ -68,7 +68,14 @@ def as_action(value: dict[str, Any]) -> dict[str, Any] | None:
     return {key: each for key, each in body.items() if key_of(key) != "actiontype"} | {"action_type": name}
 
 
+def split_reasoning(text: str) -> tuple[str, str]:
+    """A reply's reasoning and answer. A template may open the tag, and a token limit leave it open."""
+    *before, rest = _REASONING_END.split(text)
+    answer, *after = _REASONING_START.split(rest)
+    return _REASONING_START.sub("", "\n".join([*before, *after])).strip(), answer.strip()
+
+
 def find_actions(text: str) -> list[dict[str, Any]]:
     """The actions in a reply, in order. What stands inside reasoning tags was only considered."""
-    answer = _REASONING_START.split(_REASONING_END.split(text)[-1])[0]
+    answer = split_reasoning(text)[1]
     return [action for value in objects_in(answer[-MAX_PROSE:]) if (action := as_action(value))]

@@ -9,6 +9,7 @@ _INPUTS = (
 )
 _OUTPUTS = (Output("force", "N", "the pull on the test body"),)
 _FORM = template("strength*mass*distance**(-exponent)", _INPUTS, "strength exponent")
+_PARAMETERS = {"strength": (0.1, 100.0), "exponent": (0.0, 6.0)}
 _STEPS = 48
 
 
@@ -22,16 +23,21 @@ def _world(strength: float, exponent: float) -> World:
         par=10,
         max_probes=20,
         setting="A black box pulls on a test body.",
-        parameters={"strength": (0.1, 100.0), "exponent": (0.0, 6.0)},
+        parameters=_PARAMETERS,
     )
 
 
 def _draw(dice: Dice, level: int) -> World:
-    exponent = dice.between(1, 6) / 2
-    if dice.chance(0.9):
-        # Far enough from every half that the nearest round guess is not recovered.
-        exponent = round(exponent + dice.uniform(0.06, 0.44), 2)
-    return _world(rounded(dice.log_uniform(2.2, 90.0), 4), exponent)
+    while True:
+        exponent = dice.between(1, 6) / 2
+        if dice.chance(0.9):
+            # Far enough from every half that the nearest round guess is not recovered.
+            exponent = round(exponent + dice.uniform(0.06, 0.44), 2)
+        # The force at distance 2 is what is drawn: it decides both how well a blind guess does and how
+        # clearly the exponent shows above the noise.
+        strength = rounded(dice.log_uniform(0.22, 60.0) * 2**exponent, 4)
+        if strength <= _PARAMETERS["strength"][1]:
+            return _world(strength, exponent)
 
 
 TASK = Task(
