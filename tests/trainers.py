@@ -12,6 +12,7 @@ from science_env import ScienceEnvironment
 from .servers import ROOT, environment
 
 PROGRAMS = Path(__file__).with_name("programs")
+SCIENCE_ENV = (sys.executable, "-m", "science_env.cli")
 # No telemetry, no update checks, and no hub.
 OFFLINE = {
     "DO_NOT_TRACK": "1",

@@ -1,0 +1,144 @@
+"""TRL's GRPOTrainer: a class for `environment_factory`, and a dataset that names the worlds."""
+
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from inspect import Parameter, Signature
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from ..client import ScienceEnvClient
+from ..errors import NoEpisodeError, OutageError
+from ..evaluation.export import plan_resets, trl_tools
+from ..evaluation.runs import Venue
+from ..models import Observation, ResetOptions
+from ..tools import INSTRUCTIONS, action_of, opening, outcome
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+__all__ = ["ScienceToolEnv", "make_dataset"]
+
+_Class = TypeVar("_Class", bound=type)
+_HINTS = {
+    ("string", None): str,
+    ("number", None): float,
+    ("boolean", None): bool,
+    ("object", "string"): dict[str, str],
+    ("object", "number"): dict[str, float],
+}
+# A reused instance would get the old reply to a row's request_id, in place of a new episode.
+_COLUMNS = ResetOptions.model_fields.keys() - {"request_id"}
+
+
+def _method(name: str, description: str, parameters: dict[str, Any]) -> Callable[..., str]:
+    """TRL reads a tool's schema from a signature and a docstring. Any arguments at all reach the episode."""
+
+    def call(self: "ScienceToolEnv", /, **arguments: Any) -> str:
+        return self._step(action_of(name, arguments))
+
+    lines, signature = [description, "", "Args:"], [Parameter("self", Parameter.POSITIONAL_ONLY)]
+    call.__annotations__ = {}
+    for field, schema in parameters["properties"].items():
+        hint = call.__annotations__[field] = _HINTS[
+            schema["type"], schema.get("additionalProperties", {}).get("type")
+        ]
+        default = Parameter.empty if field in parameters.get("required", ()) else None
+        signature.append(Parameter(field, Parameter.KEYWORD_ONLY, annotation=hint, default=default))
+        lines.append(f"    {field}: {schema['description']}")
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = "\n".join(lines)
+    vars(call)["__signature__"] = Signature(signature)
+    return call
+
+
+def _with_tools(cls: _Class) -> _Class:
+    for tool in trl_tools():
+        setattr(cls, tool["function"]["name"], _method(**tool["function"]))
+    return cls
+
+
+@_with_tools
+class ScienceToolEnv:
+    """One rollout at a time, with a method for each action. `observation` is the latest one.
+
+    Args:
+        url: A server to play on. Without one, episodes run in this process.
+        patience: Seconds to go on retrying a call to the server.
+    """
+
+    # TRL steps its instances in turn, so without this each would wait out a dead server on its own.
+    _outages: ClassVar[dict[str | None, OutageError]] = {}
+
+    def __init__(self, url: str | None = None, *, patience: float = 30.0) -> None:
+        self.observation: Observation | None = None
+        self._url = url
+        self._failure: Exception | None = None
+        self._env = ScienceEnvClient(url, patience=patience) if url else Venue().open()
+        weakref.finalize(self, self._env.close)
+
+    def reset(self, **row: Any) -> str | None:
+        """Start the world that a dataset's row names. TRL appends the returned task to the prompt."""
+        options = {name: row[name] for name in _COLUMNS if row.get(name) is not None}
+        if "seed" not in options and not options.get("reference"):
+            warnings.warn(
+                "This row has no seed, so each rollout of its group gets a different world. "
+                "Use science_env.integrations.trl.make_dataset, or add a seed column.",
+                stacklevel=2,
+            )
+        self.observation = self._failure = None
+        self.observation = self._env.reset(**{"log": "latest", **options})
+        self._outages.pop(self._url, None)
+        task = opening(self.observation)
+        prompt = row.get("prompt")
+        said = prompt[-1]["content"] if isinstance(prompt, list) and prompt else ""
+        if isinstance(said, str) and task in said:
+            return None
+        return f"\n\n{task}" if said else task
+
+    def get_reward(self) -> float:
+        """The sum of the step rewards: the score once the episode has ended, and the advance on it before."""
+        if self._failure:
+            raise OutageError(f"This rollout has no reward: {self._failure}") from self._failure
+        return self._latest().cumulative_reward
+
+    def _latest(self) -> Observation:
+        if self.observation is None:
+            raise NoEpisodeError("There is no episode yet. Call reset first.")
+        return self.observation
+
+    def _step(self, action: dict[str, Any]) -> str:
+        if self._latest().done:
+            return "The episode has ended."
+        self._failure = self._failure or self._outages.get(self._url)
+        if self._failure is None:
+            try:
+                self.observation = self._env.step(action)
+                return outcome(self.observation)
+            except Exception as error:
+                # TRL would show the exception to the model and train on whatever followed.
+                self._failure = error
+                if isinstance(error, OutageError):
+                    self._outages[self._url] = error
+        return "The laboratory is unreachable. Stop here."
+
+
+def make_dataset(
+    tasks: str | Sequence[str] = (),
+    seeds: Iterable[int] = range(1000),
+    *,
+    levels: Iterable[int] = (),
+    priors: str | Sequence[str] = (),
+    split: str = "train",
+    noise: float = 1.0,
+    url: str | None = None,
+) -> "Dataset":
+    """A row for each task and seed, so that all rollouts of a group share one world.
+
+    No `tasks` means all, those of the server at `url` if one is given. Without `levels` the seeds take
+    the levels in turn, and without `priors` each task has its own.
+    """
+    from datasets import Dataset
+
+    plan = plan_resets(Venue(url), tasks, seeds, levels=levels, priors=priors, split=split, noise=noise)
+    prompt = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": ""}]
+    return Dataset.from_list([{"prompt": prompt, **options} for options in plan])
