@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+import numpy as np
+
 from ..environment import Environment
 from ..models import Observation
 from . import designs
@@ -9,16 +11,26 @@ from .base import Verdict
 from .fitting import FormFit
 from .insights import insights
 from .planning import Planner
-from .readings import Bench
+from .readings import Bench, Readings
 from .theorists import Searching, Theorist, Told
 from .verdicts import conclude
 
 _EFFORT = 120  # laws whose neighbours are searched, in a whole episode
 _OPENING = 0.6  # of par, spread evenly before any law is tried
+_LEAST_EFFORT = 3
 _CONFIRMATIONS = 3
+_WELL_TESTED = 12  # readings beyond its constants, which excuse a law from tests that would pass par
+_SURPRISE = 3.5  # standard deviations
 _SURE = 0.012  # the error beyond the ranges that a law may still have
 _MOST_FLAGS = 4
 _MOST_HYPOTHESES = 5
+
+
+def _foresaw(fit: FormFit, readings: Readings) -> bool:
+    """Whether a law that fitted went on to predict the newest reading."""
+    values, variances = fit.predict(readings.x[:, -1:])
+    misses = np.abs(readings.y[:, -1:] / fit.readings.sigma[:, None] - values)
+    return fit.agrees_with_noise and bool((misses < _SURPRISE * np.sqrt(1 + variances)).all())
 
 
 class _Inquiry:
@@ -33,14 +45,18 @@ class _Inquiry:
         self._stated: list[FormFit] = []
         self._confirmed = 0
 
+    def _milestones(self) -> list[int]:
+        """The numbers of readings still to come at which a search that has found nothing tries again."""
+        taken, par = len(self._bench.readings), self._par
+        last = taken + self._bench.probes_left
+        marks = {round(0.8 * par), par - 1, (par + last) // 2, last - _CONFIRMATIONS}
+        return sorted({mark for mark in marks if taken + 1 < mark < last} | ({last} - {taken}))
+
     def _think(self) -> FormFit:
-        share = 3 if self._bench.probes_left > self._batch() else 2 if self._bench.probes_left else 1
-        fit, spent = self._theorist.think(self._bench.readings, max(2, self._effort // (2 * share - 1)))
+        share = self._effort // max(1, len(self._milestones()))
+        fit, spent = self._theorist.think(self._bench.readings, max(_LEAST_EFFORT, share))
         self._effort -= spent
         return fit
-
-    def _batch(self) -> int:
-        return max(2, self._par // 6)
 
     def _state(self, fit: FormFit) -> None:
         """Put a new form on record, if that takes no step that an experiment is likely to need."""
@@ -59,7 +75,8 @@ class _Inquiry:
             return "no law that it found explains the readings"
         if self._planner.open_bracket(fit):
             return "the threshold is not pinned down"
-        if self._confirmed < _CONFIRMATIONS:
+        is_excused = len(fit.readings) >= self._par and fit.dof >= _WELL_TESTED * len(fit.templates)
+        if self._confirmed < _CONFIRMATIONS and not is_excused:
             return "too few new readings have tested it"
         if (doubt := self._planner.doubt(fit, self._theorist)) > _SURE:
             return f"the laws that fit differ by about {doubt:.0%} beyond the ranges"
@@ -71,7 +88,9 @@ class _Inquiry:
         if bracket and fit.agrees_with_noise:
             bench.probe(planner.bisection(fit, bracket))
         else:
-            bench.probe(planner.probes(fit, self._theorist, 1 if fit.agrees_with_noise else self._batch()))
+            count = 1 if fit.agrees_with_noise else self._milestones()[0] - len(bench.readings)
+            bench.probe(planner.probes(fit, self._theorist, count))
+        self._confirmed = self._confirmed + 1 if _foresaw(fit, bench.readings) else 0
 
     def run(self) -> Verdict:
         bench = self._bench
@@ -85,9 +104,7 @@ class _Inquiry:
         while (objection := self._objection(fit)) and bench.probes_left:
             self._state(fit)
             self._experiment(fit)
-            last, fit = fit, self._think()
-            has_held = last.agrees_with_noise and last.templates == fit.templates
-            self._confirmed = self._confirmed + 1 if has_held else 0
+            fit = self._think()
         if not objection:
             for text, insight in islice(insights(fit), min(_MOST_FLAGS, bench.spare_steps)):
                 bench.act("flag_observation", observation_text=text, insight=insight.model_dump())

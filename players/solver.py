@@ -35,17 +35,23 @@ class Solution(NamedTuple):
     """Infinite where the model is undefined at a reading."""
 
 
+def scaled_gram(rows: Array) -> tuple[Array, Array]:
+    """The rows' products as cosines, so that units do not matter, and the factor that scaled each row.
+
+    A row that is undefined, or too large or small to square, counts as zeros.
+    """
+    gram = rows @ rows.swapaxes(-1, -2)
+    squares = gram.diagonal(0, -2, -1)
+    factors = np.where(squares > 1e-250, squares, np.inf) ** -0.5
+    gram = gram * factors[..., :, None] * factors[..., None, :]
+    gram[np.isnan(gram)] = 0.0
+    return gram, factors
+
+
 def inverse_gram(rows: Array, damping: Array | float = 0.0) -> Array:
-    """The inverse of each set of rows' products, found on a common scale so that units do not matter."""
-    return _inverse(rows @ rows.swapaxes(-1, -2), damping)
-
-
-def _inverse(gram: Array, damping: Array | float) -> Array:
-    norms = np.sqrt(np.einsum("...ii->...i", gram))
-    norms[norms == 0] = 1.0
-    scale = norms[..., :, None] * norms[..., None, :]
-    inverse: Array = np.linalg.inv(gram / scale + (_RIDGE + damping) * np.eye(gram.shape[-1])) / scale
-    return inverse
+    gram, factors = scaled_gram(rows)
+    inverse: Array = np.linalg.inv(gram + (_RIDGE + damping) * np.eye(gram.shape[-1]))
+    return inverse * factors[..., :, None] * factors[..., None, :]
 
 
 def _state(models: Models, parameters: Array, *, moving: bool) -> list[Array]:

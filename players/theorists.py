@@ -45,12 +45,16 @@ class Searching:
             search.update(readings)
         self._searches = self._searches or [Search(readings, output) for output in range(len(readings.y))]
         spent = 0
-        for done, search in enumerate(sorted(self._searches, key=lambda each: not each.leader.agrees)):
+        for done, search in enumerate(sorted(self._searches, key=lambda each: not each.pool.leader.agrees)):
             spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)))
         constants: dict[str, float] = {}
         trees = tuple(
             template(
-                each.leader.law, each.leader.coefficients.tolist(), each.words, each.evidence.sign, constants
+                each.pool.leader.law,
+                each.pool.leader.coefficients.tolist(),
+                each.words,
+                each.pool.evidence.sign,
+                constants,
             )
             for each in self._searches
         )

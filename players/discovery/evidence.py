@@ -14,6 +14,7 @@ from ...equations import Array
 from ..fitting import agrees
 from ..readings import Readings
 from ..solver import inverse_gram, solve
+from .atoms import Atoms
 from .batch import Batch
 from .laws import LINKS, Law, Term
 from .vocabulary import Sheet, Vocabulary
@@ -42,7 +43,6 @@ class Evidence:
         self.readings, self.words = readings, words
         self.sheet = Sheet(words, readings.x)
         self.count = len(readings)
-        self.is_wide = len(words.factors) > words.plain
         self._y, self._sigma = readings.y[output], float(readings.sigma[output])
         # A constant is paid for by the digits that the noise lets it have.
         self.constant_cost = math.log(20 + float(self._y.var()) / self._sigma**2)
@@ -57,7 +57,13 @@ class Evidence:
             weights.append(np.where(is_clear, 1.0, 1e-6) / slope)
         self.weights = np.array(weights) / self._sigma
         self.targets = np.array(targets) * self.weights
+        self._tables: dict[Atoms, tuple[Array, Array]] = {}
         self._prices: dict[tuple[int, ...], tuple[int, float]] = {}
+
+    def table(self, atoms: Atoms) -> tuple[Array, Array]:
+        if atoms not in self._tables:
+            self._tables[atoms] = atoms.table(self.sheet)
+        return self._tables[atoms]
 
     def price(self, term: Term) -> tuple[int, float]:
         """A term's number of constants, and its cost with them."""

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...equations import Array, Names, Node, read_equation
+from ...equations import Array, Names, Node, evaluate, read_equation
 
 Curve: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 _TINY = 1e-150
@@ -22,7 +22,7 @@ class Shape:
     """The arguments that suit it: any, nonzero, positive or unsigned (which allows 0)."""
     curve: Curve | None = None
     """Its value and the slope of its logarithm against `k`. None for a shape without a parameter."""
-    tries: tuple[float, ...] = ()
+    tries: tuple[float, ...] = (0.0,)
     """Where a fit of `k` may start, for an argument whose largest size is 1."""
     limits: tuple[float, float] = (-np.inf, np.inf)
     scaling: int = -1
@@ -34,8 +34,23 @@ class Shape:
     def tree(self) -> Node:
         return read_equation(self.text, Names(("u",), (), ("k",))).tree
 
+    @cached_property
+    def reaches(self) -> list[float]:
+        """For each try, a little more than half the way to its neighbours."""
+        return (0.6 * np.gradient(self.tries)).tolist() if self.curve else [0.0]
+
+    @property
+    def is_power(self) -> bool:
+        return self.power is not None or self.scaling == 0
+
+    def fixed(self, u: Array) -> Array:
+        """The values of a shape without a parameter."""
+        return u**self.power if self.power else evaluate(self.tree, {"u": u})
+
     def suits(self, low: float, high: float) -> bool:
-        return {"any": True, "nonzero": low * high > 0, "positive": low > 0, "unsigned": low >= 0}[self.needs]
+        if low > 0 or self.needs == "any":
+            return True
+        return low == 0 if self.needs == "unsigned" else self.needs == "nonzero" and high < 0
 
 
 def _fixed_power(power: float, cost: float) -> Shape:
@@ -43,6 +58,18 @@ def _fixed_power(power: float, cost: float) -> Shape:
     needs = ("any" if power > 0 else "nonzero") if is_whole else ("unsigned" if power > 0 else "positive")
     text = {1: "u", 0.5: "sqrt(u)"}.get(abs(power), f"u**{abs(power):g}")
     return Shape(text if power > 0 else f"1/{text}", cost, needs, power=power)
+
+
+def _power(u: Array, k: Array) -> tuple[Array, Array]:
+    return u**k, np.log(u + _TINY)
+
+
+def _exponential(u: Array, k: Array) -> tuple[Array, Array]:
+    return np.exp(k * u), u
+
+
+def _saturation(u: Array, k: Array) -> tuple[Array, Array]:
+    return u / (k + u), -1 / (k + u)
 
 
 def _sine(u: Array, k: Array) -> tuple[Array, Array]:
@@ -85,39 +112,35 @@ def _binomial(power: float, text: str, cost: float) -> Shape:
 
 _POWER_COSTS = {1: 0, 2: 1.5, -1: 1.5, 3: 3, -2: 3, 0.5: 3, -0.5: 5, 4: 6, -3: 6, 1.5: 6, -1.5: 6, -4: 7}
 _FREQUENCIES = tuple(np.arange(1.5, 16.0, 1.3).tolist())
+_EXPONENTS = (-3.2, -1.7, -0.7, 0.4, 1.4, 2.5, 3.7)
+_RATES = (-8, -4.5, -2.2, -0.8, 0.8, 2.2, 4.5)
 
 FIXED_POWERS = {power: _fixed_power(power, cost) for power, cost in _POWER_COSTS.items()}
 LINEAR = FIXED_POWERS[1]
 LOGARITHM = Shape("log(u)", 3, "positive")
-FREE_POWER = Shape(
-    "u**k",
-    1,
-    "unsigned",
-    lambda u, k: (u**k, np.log(u + _TINY)),
-    (-3.2, -1.7, -0.7, 0.4, 1.4, 2.5, 3.7),
-    (-14, 14),
-    scaling=0,
+FREE_POWER = Shape("u**k", 1, "unsigned", _power, _EXPONENTS, (-14, 14), scaling=0)
+_EXPONENTIAL = Shape("exp(k*u)", 2, "any", _exponential, _RATES, (-80, 80))
+_WAVES = (
+    Shape("sin(k*u)", 5, "any", _sine, _FREQUENCIES, (0.3, 30)),
+    Shape("cos(k*u)", 5, "any", _cosine, _FREQUENCIES, (0.3, 30)),
 )
 PLAIN = (
     *FIXED_POWERS.values(),
     LOGARITHM,
     FREE_POWER,
-    Shape(
-        "exp(k*u)",
-        2,
-        "any",
-        lambda u, k: (np.exp(k * u), u),
-        (-8, -4.5, -2.2, -0.8, 0.8, 2.2, 4.5),
-        (-80, 80),
-    ),
-    Shape(
-        "u/(k + u)", 3, "unsigned", lambda u, k: (u / (k + u), -1 / (k + u)), (0.08, 0.25, 0.7), (1e-3, 30), 1
-    ),
+    _EXPONENTIAL,
+    Shape("u/(k + u)", 3, "unsigned", _saturation, (0.08, 0.25, 0.7), (1e-3, 30), scaling=1),
     Shape("tanh(k*u)", 3, "any", _tanh, (1.2, 2.4, 5.0), (0.3, 50)),
-    Shape("sin(k*u)", 5, "any", _sine, _FREQUENCIES, (0.3, 30)),
-    Shape("cos(k*u)", 5, "any", _cosine, _FREQUENCIES, (0.3, 30)),
+    *_WAVES,
 )
 """Shapes of one input."""
+
+COARSE = {
+    **{shape: shape.tries for shape in (*FIXED_POWERS.values(), LOGARITHM) if shape.cost <= 3},
+    _EXPONENTIAL: (-2.2,),
+    **dict.fromkeys(_WAVES, _FREQUENCIES[3:-1]),
+}
+"""A few plain shapes and parameters that between them resemble all the others."""
 
 ANGULAR = (
     Shape("sin(u)", 4),
@@ -133,7 +156,7 @@ SIGNED = (Shape("Abs(u)", 5), Shape("u*Abs(u)", 6))
 """Shapes of an input that takes both signs."""
 
 COMPOUND = (
-    Shape("exp(k*u)", 2, "any", lambda u, k: (np.exp(k * u), u), (-16, -6, -2, 1.5, 4.5), (-200, 80)),
+    Shape("exp(k*u)", 2, "any", _exponential, (-16, -6, -2, 1.5, 4.5), (-200, 80)),
     Shape("1 - exp(-k*u)", 5, "unsigned", _rise, (1.5, 5.0, 16.0), (0.1, 300)),
     Shape("1/(exp(k*u) - 1)", 6, "positive", _bose, (1.5, 5.0, 16.0), (0.1, 300)),
     Shape("1/(1 + exp(k*u))", 7, "any", _logistic, (-10, -3, 3, 10), (-200, 200)),

@@ -16,7 +16,7 @@ def each_input(words: Vocabulary) -> list[Term]:
     return [Term().times(words.number[LINEAR, index]) for index in range(len(words.names))]
 
 
-def _power_law(evidence: Evidence) -> Law:
+def power_law(evidence: Evidence) -> Law:
     """One product of powers, with exponents from a straight line through the logarithms."""
     words, readings = evidence.words, evidence.readings
     logs = np.log(np.abs(readings.x) + 1e-9 * np.abs(readings.x).max(axis=1, keepdims=True))
@@ -39,12 +39,12 @@ def first_laws(evidence: Evidence) -> Iterator[Law]:
     """A constant, a plane and a power law."""
     yield Law((Term(),))
     yield Law(()).having([Term(), *each_input(evidence.words)])
-    yield _power_law(evidence)
+    yield power_law(evidence)
 
 
 def linked_laws(evidence: Evidence) -> Iterator[Law]:
     """The power law under each link, as the start of a sum."""
-    words, term = evidence.words, _power_law(evidence).terms[0]
+    words, term = evidence.words, power_law(evidence).terms[0]
     logs = [words.number.get((LOGARITHM, index)) for index in range(len(words.names))]
     for link in range(1, len(evidence.targets)):
         if power := LINKS[link].power:
@@ -82,10 +82,3 @@ def pruned(fit: Fitted, evidence: Evidence) -> Iterator[Law]:
         if gone:
             yield law.having(term for at, term in enumerate(law.terms) if at not in gone)
     yield law.having(_rounded(term, evidence.words) for term in law.terms)
-
-
-def reductions(law: Law) -> Iterator[Law]:
-    """The law without any one term or factor."""
-    for at, term in enumerate(law.terms):
-        yield law.but(at)
-        yield from (law.but(at, term.without(place)) for place in range(len(term.factors)))

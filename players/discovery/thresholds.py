@@ -8,7 +8,8 @@ from ...equations import Array
 from ..solver import Linearised, solve
 from .evidence import Evidence
 from .laws import ABOVE, BELOW, EVERYWHERE, Gate, Law, Term
-from .screening import Screen, Stem, leftovers
+from .projection import leftovers
+from .screening import Screen, Stem
 
 _FEWEST_ON_A_SIDE = 3
 _MOST_GATES = 24
@@ -55,7 +56,7 @@ def on_both_sides(evidence: Evidence, terms: Iterable[Term]) -> list[Law]:
     return found + one_sided
 
 
-def _one_term_split(screen: Screen) -> Iterator[Law]:
+def one_term_split(screen: Screen) -> Iterator[Law]:
     """A step, with one term allowed another coefficient beyond it."""
     evidence, law = screen.evidence, screen.law
     gates, above = _gates(evidence, range(len(evidence.words.names)))
@@ -71,17 +72,14 @@ def _one_term_split(screen: Screen) -> Iterator[Law]:
 
 
 def threshold_moves(screen: Screen) -> Iterator[Law]:
-    """Bring in a threshold, or move it, or change where a term applies."""
-    evidence, law = screen.evidence, screen.law
+    """Move the law's threshold, or change where a term applies."""
+    law = screen.law
     if law.gate is None:
-        yield from _one_term_split(screen)
-        yield from on_both_sides(evidence, law.terms)
         return
-    yield from _best_gates(evidence, law, [law.gate.input], 2)
+    yield from _best_gates(screen.evidence, law, [law.gate.input], 2)
     for at, term in enumerate(law.terms):
         if term.side:
-            yield law.having(
-                [term.on(EVERYWHERE), *(each for each in law.terms if each.factors != term.factors)]
-            )
+            others = (each for each in law.terms if each.factors != term.factors)
+            yield law.having([term.on(EVERYWHERE), *others])
         else:
-            yield law.but(at, term.on(BELOW), term.on(ABOVE))
+            yield from (law.but(at, term.on(side)) for side in (BELOW, ABOVE))

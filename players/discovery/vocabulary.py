@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations, product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ...equations import Array, Node, Num, Op, Var, evaluate, substitute
 from .shapes import ANGULAR, COMPOUND, PLAIN, SIGNED, Shape
 
-Indices: TypeAlias = np.typing.NDArray[np.intp]
 _MAX_ARGUMENTS = 130
 
 
@@ -39,9 +38,9 @@ class Factor(NamedTuple):
 
 
 class Vocabulary:
-    """The factors, by number. A wide vocabulary adds to the plain one and keeps its numbers."""
+    """The factors, by number. The first `plain` are shapes of one input, and the rest make a search wide."""
 
-    def __init__(self, names: tuple[str, ...], ranges: tuple[tuple[float, float], ...], wide: bool) -> None:
+    def __init__(self, names: tuple[str, ...], ranges: tuple[tuple[float, float], ...]) -> None:
         self.names, self._ranges = names, ranges
         self._choice = 2 * math.log(len(names))
         self.arguments = [self._monomial({index: 1}) for index in range(len(names))]
@@ -49,10 +48,8 @@ class Vocabulary:
         for index in range(len(names)):
             self._add(PLAIN, index)
         self.plain = len(self.factors)
-        if wide:
-            self._widen()
+        self._widen()
         self.number = {(each.shape, each.argument): index for index, each in enumerate(self.factors)}
-        self._tabulate()
 
     def _add(self, shapes: tuple[Shape, ...], index: int) -> None:
         argument = self.arguments[index]
@@ -90,45 +87,9 @@ class Vocabulary:
             self.arguments.append(self._monomial(powers))
             self._add(COMPOUND, len(self.arguments) - 1)
 
-    def _tabulate(self) -> None:
-        """An atom is a factor at one of its starting values, with how far from there a slope holds."""
-        atoms = []
-        for number, factor in enumerate(self.factors):
-            tries = np.array(factor.shape.tries or (0.0,))
-            reach = 0.6 * np.gradient(tries) if len(tries) > 1 else tries
-            atoms += [(number, k * factor.unit, r * factor.unit) for k, r in zip(tries, reach, strict=True)]
-        numbers, self.atom_start, self.atom_reach = np.array(atoms).T
-        self.atom_factor: Indices = numbers.astype(np.intp)
-        self.atom_argument: Indices = np.array([self.factors[each].argument for each in self.atom_factor])
-        self.atom_cost = np.array([self.factors[each].cost for each in self.atom_factor])
-        self.atom_is_free = self.atom_reach > 0
-        self.atom_is_power = np.array([int(is_power(self.factors[each].shape)) for each in self.atom_factor])
-        self.coarse_atoms: Indices = np.flatnonzero(
-            [
-                each < self.plain and _is_coarse(self.factors[each], k)
-                for each, k in zip(self.atom_factor, self.atom_start, strict=True)
-            ]
-        )
-        self.first_atom: Indices = np.searchsorted(self.atom_factor, np.arange(len(self.factors) + 1))
-        self.atoms_by_shape: dict[Shape, list[int]] = {}
-        for atom, number in enumerate(self.atom_factor):
-            self.atoms_by_shape.setdefault(self.factors[number].shape, []).append(atom)
-
     def tree(self, number: int, parameter: Node) -> Node:
         factor = self.factors[number]
         return substitute(factor.shape.tree, {"u": self.arguments[factor.argument].tree, "k": parameter})
-
-
-def _is_coarse(factor: Factor, parameter: float) -> bool:
-    """Whether an atom is one of the few that between them resemble all plain ones."""
-    shape, tried = factor.shape, abs(parameter / factor.unit)
-    if not shape.curve:
-        return shape.cost <= 3
-    return 3 < tried < 15 if len(shape.tries) > 7 else shape.text.startswith("exp") and 2 < tried < 3
-
-
-def is_power(shape: Shape) -> bool:
-    return shape.power is not None or shape.scaling == 0
 
 
 def raised(base: Node, power: int) -> Node:
@@ -151,7 +112,7 @@ def multiplied(parts: list[Node]) -> Node:
     return Op("div", (top, bottom)) if below else top
 
 
-vocabulary_of = lru_cache(maxsize=32)(Vocabulary)
+vocabulary_of = lru_cache(maxsize=64)(Vocabulary)
 
 
 class Sheet:
@@ -174,8 +135,7 @@ class Sheet:
         if shape.curve:
             return shape.curve(self.argument(argument), np.array(parameter))[0]
         if number not in self._fixed:
-            u = self.argument(argument)
-            self._fixed[number] = u**shape.power if shape.power else evaluate(shape.tree, {"u": u})
+            self._fixed[number] = shape.fixed(self.argument(argument))
         return self._fixed[number]
 
     def fixed_part(self, numbers: tuple[int, ...]) -> Array:
@@ -185,20 +145,3 @@ class Sheet:
             is_free = self.vocabulary.factors[numbers[0]].shape.curve
             self._products[numbers] = rest if is_free else rest * self.factor(numbers[0])
         return self._products[numbers]
-
-    @cached_property
-    def atoms(self) -> tuple[Array, Array]:
-        """Each atom's values, and their slopes against its parameter in units of its reach."""
-        words = self.vocabulary
-        arguments = np.array([self.argument(index) for index in range(len(words.arguments))])
-        values, slopes = np.zeros((2, len(words.atom_factor), self.points.shape[1]))
-        for shape, rows in words.atoms_by_shape.items():
-            u = arguments[words.atom_argument[rows]]
-            if shape.curve:
-                values[rows], log_slopes = shape.curve(u, words.atom_start[rows, None])
-                slopes[rows] = values[rows] * log_slopes * words.atom_reach[rows, None]
-            else:
-                values[rows] = u**shape.power if shape.power else evaluate(shape.tree, {"u": u})
-        unusable = ~np.isfinite(values.sum(axis=1) + slopes.sum(axis=1))
-        values[unusable] = slopes[unusable] = 0.0
-        return values, slopes
