@@ -27,8 +27,8 @@ from .transcripts import Transcript
 
 FEW_WORLDS = 100
 """Up to this many worlds that lack a baseline, playing the baselines takes only seconds."""
-_EPISODES_PER_WORKER = 400  # fewer do not repay the start of a process
-_BATCH = 50
+_EPISODES_PER_WORKER = 200  # fewer do not repay the start of a process
+_BATCH = 20
 _SIBLING = re.compile(rb'from "\./')
 
 

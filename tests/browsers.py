@@ -58,6 +58,7 @@ def assert_fits_the_width(page):
 def traces(plot):
     """What a plot draws, by the name of each trace."""
     expect(plot.locator(".main-svg").first).to_be_visible()
+    expect(plot).not_to_have_attribute("aria-busy", "true")
     return {trace["name"]: trace for trace in plot.evaluate("node => node.data")}
 
 

@@ -1,8 +1,9 @@
 // Plotly in the page's colours. The library is large, so it arrives last and plots wait for it.
 
-import { el } from "./dom.js";
+import { el, number } from "./dom.js";
 
-const builders = new WeakMap();
+const builders = new Map();
+const stale = new Set();
 let hasFailed = false;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -29,11 +30,21 @@ export const heading = (text) => ({
   xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", xshift: -24, yshift: 5,
 });
 
+/** Over a few decades, plotly's own labels run into each other. */
+function logTicks([from, to]) {
+  if (to - from < 0.3 || to - from > 8) return {};
+  const multiples = to - from < 1 ? [1, 1.5, 2, 3, 4, 5, 7] : to - from < 3 ? [1, 2, 5] : [1];
+  const decades = Array.from({ length: Math.ceil(to - from) + 1 }, (_, index) => 10 ** (Math.floor(from) + index));
+  const tickvals = decades.flatMap((decade) => multiples.map((multiple) => multiple * decade));
+  return { tickvals, ticktext: tickvals.map((value) => number(value)) };
+}
+
 /** An axis over the values from `low` to `high`, with a margin. Plotly wants a log axis in exponents. */
 export function span(low, high, isLog, margin = 0.04) {
   const [from, to] = isLog ? [Math.log10(low), Math.log10(high)] : [low, high];
   const extra = margin * (to - from || Math.abs(to) || 1);
-  return { type: isLog ? "log" : "linear", range: [from - extra, to + extra], minorloglabels: "complete" };
+  const range = [from - extra, to + extra];
+  return isLog ? { type: "log", range, ...logTicks(range) } : { type: "linear", range };
 }
 
 /** The y axis for `trusted` values. `others` may widen it, but a wild guess must not flatten the rest. */
@@ -50,7 +61,7 @@ export function spanOf(trusted, others, isLog) {
 
 function render(node) {
   node.classList.toggle("failed", hasFailed);
-  if (!window.Plotly || !node.offsetWidth || !builders.has(node)) return;
+  if (!window.Plotly || !node.offsetWidth) return;
   const { traces, layout } = builders.get(node)(colour);
   const theme = {
     width: node.offsetWidth,
@@ -64,28 +75,42 @@ function render(node) {
     hoverlabel: { bgcolor: colour("card"), bordercolor: colour("edge"), font: { color: colour("ink") } },
   };
   window.Plotly.react(node, traces, { ...theme, ...layout }, { displayModeBar: false, showTips: false });
+  node.removeAttribute("aria-busy");
 }
 
-const renderAll = () => document.querySelectorAll(".plot").forEach(render);
-const watched = new Set();
-const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => render(target)));
+/** One plot at a time, so that clicks and scrolling get their turn in between. */
+function renderNext() {
+  const [node] = stale;
+  stale.delete(node);
+  if (stale.size) setTimeout(renderNext);
+  if (node.isConnected) render(node);
+}
 
-function forgetRemoved() {
-  for (const node of watched) {
-    if (node.isConnected || !node.data) continue;
-    window.Plotly.purge(node);
-    resizes.unobserve(node);
-    watched.delete(node);
+function refresh(node) {
+  if (!stale.size) setTimeout(renderNext);
+  stale.add(node);
+  node.setAttribute("aria-busy", "true");
+}
+
+const refreshAll = () => builders.forEach((_, node) => refresh(node));
+
+const resizes = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (!target.isConnected) {
+      window.Plotly?.purge(target);
+      resizes.unobserve(target);
+      builders.delete(target);
+    } else if (target.offsetWidth !== target.layout?.width) {
+      refresh(target);
+    }
   }
-}
+});
 
 /** Keep `node` showing `build(colour)`, which gives `{traces, layout}`, at any size and in any theme. */
 export function draw(node, build) {
-  forgetRemoved();
   builders.set(node, build);
-  watched.add(node);
   resizes.observe(node);
-  render(node);
+  refresh(node);
   return node;
 }
 
@@ -94,8 +119,8 @@ export const plot = (label, build) => draw(el("div", { class: "plot", role: "img
 export function loadPlotly(src) {
   const onerror = () => {
     hasFailed = true;
-    renderAll();
+    refreshAll();
   };
-  document.head.append(el("script", { src, onload: renderAll, onerror }));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", renderAll);
+  document.head.append(el("script", { src, onload: refreshAll, onerror }));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", refreshAll);
 }

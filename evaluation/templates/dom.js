@@ -19,12 +19,29 @@ export function fill(node, ...children) {
   return node;
 }
 
+const SMALLEST_SHARE = 0.66;
+
+/** MathML does not wrap. A wide equation shrinks, and scrolls if that is not enough. */
+function shrinkToFit(node) {
+  node.style.fontSize = "";
+  const share = (0.98 * node.clientWidth) / node.scrollWidth;
+  if (node.scrollWidth > node.clientWidth) node.style.fontSize = `${Math.max(SMALLEST_SHARE, share)}rem`;
+}
+
+const widths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.isConnected) requestAnimationFrame(() => shrinkToFit(target));
+    else widths.unobserve(target);
+  }
+});
+
 /** Typeset equations. `mathml` is written from a parsed tree in Python, never from an agent's text. */
 export function equations(list) {
   return list.map(({ output, read_as, mathml }) => {
     const node = el("div", { class: "equation" });
     if (!mathml) return fill(node, el("code", {}, `${output} = ${read_as}`));
     node.innerHTML = mathml;
+    widths.observe(node);
     return node;
   });
 }

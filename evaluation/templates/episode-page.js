@@ -14,7 +14,9 @@ const region = (label, content) => el("div", { class: "scroll", tabindex: 0, rol
 /** A value to the place of its error's second digit. An error of null is infinite. */
 function withError(value, error) {
   if (!error || !value) return `${number(value)} ± ${error === null ? "∞" : number(error, 2)}`;
-  const digits = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(error)) + 2;
+  const decimals = 1 - Math.floor(Math.log10(error));
+  if (decimals >= 0 && decimals <= 7) return `${value.toFixed(decimals).replace("-", "−")} ± ${error.toFixed(decimals)}`;
+  const digits = Math.floor(Math.log10(Math.abs(value))) + decimals + 1;
   return `${number(value, Math.min(12, Math.max(1, digits)))} ± ${number(error, 2)}`;
 }
 
@@ -96,7 +98,8 @@ function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
     ? [[at === index ? el("b", {}, each.agent) : linkTo(at, each.agent), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
     : []);
-  return rows.length > 1 && part("On the same world", region("Agents on the same world", table(["Agent", "Outcome", "Score", "Probes"], rows)));
+  const listed = el("div", { class: "others scroll" }, table(["Agent", "Outcome", "Score", "Probes"], rows));
+  return rows.length > 1 && part("On the same world", listed);
 }
 
 export function episodePage(index, page) {

@@ -71,7 +71,7 @@ function figure(panel, log, isLog, colour) {
       shapes: [
         { ...band, fillcolor: colour("accent"), opacity: 0.09, line: { width: 0 } },
         ...edges.map((edge) => ({
-          ...band, type: "line", x0: edge, x1: edge, line: { color: colour("edge"), width: 1, dash: "dot" },
+          ...band, type: "line", x0: edge, x1: edge, layer: "above", line: { color: colour("edge"), width: 1, dash: "dot" },
         })),
       ],
     },
