@@ -1,5 +1,6 @@
 """What every route needs from a call: its key, its session, its JSON, and a way to answer."""
 
+from codecs import BOM_UTF8
 from hmac import compare_digest
 from typing import Any, TypeVar
 
@@ -86,7 +87,7 @@ async def read_body(request: Request) -> bytes:
 async def read_object(request: Request) -> dict[str, Any] | None:
     """The body as a JSON object, whatever its content type says. None if it is empty or null."""
     body = await read_body(request)
-    value = parse_json(body) if body.strip() else None
+    value = parse_json(body) if body.removeprefix(BOM_UTF8).strip() else None
     return None if value is None else as_object(value, "The body")
 
 

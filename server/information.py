@@ -54,8 +54,7 @@ class Tasks(BaseModel):
 async def health(request: Request) -> Health:
     """Whether this server can start an episode: 503 while it is stopping or Redis is down."""
     sessions = sessions_of(request)
-    if sessions.stopping:
-        raise OutageError("This server is stopping.")
+    sessions.refuse_if_stopping()
     await sessions.store.census()
     return Health()
 

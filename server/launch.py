@@ -42,6 +42,8 @@ def serve(app: FastAPI) -> None:
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=5,
+        # On a busy machine the default takes a slow start for a hang, and kills workers for ever.
+        timeout_worker_healthcheck=120,
         ws_max_size=_LARGEST_FRAME,
         ws_ping_interval=settings.ping_interval_seconds or None,
         ws_ping_timeout=settings.ping_timeout_seconds,

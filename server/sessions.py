@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from time import perf_counter
 
+from ..actions.values import key_of
 from ..environment import Episode
 from ..errors import NoEpisodeError, OutageError, RecordError, quoted
 from ..models import MAX_ID_LENGTH, State
@@ -34,6 +35,10 @@ class Sessions:
 
             self.store = RedisStore(url, self.registry, settings.max_sessions, settings.idle_seconds)
         self._serials = count()
+
+    def refuse_if_stopping(self) -> None:
+        if self.stopping:
+            raise OutageError("This server is stopping, and starts no episode that would end with it.")
 
     def named(self, name: str) -> "Session":
         """The session of that name, which need not exist yet. Any process on the same store can serve it."""
@@ -67,15 +72,17 @@ class Session:
 
     async def reset(self, options: Mapping[str, object]) -> bytes:
         began = perf_counter()
-        request_id = _request_id(options.get("request_id"))
+        # The episode reads its options' names in any spelling, and both must see the same id.
+        ids = [value for key, value in options.items() if key_of(key) == "requestid" and value is not None]
+        request_id = _request_id(ids[-1]) if ids else None
         if request_id:
             # A reset is the way out of a stored episode that cannot be opened.
             with suppress(RecordError):
                 old = await self._store.get(self._name)
                 if old and (reply := old.repeat(request_id)):
                     return reply
-        if self._sessions.stopping:
-            raise OutageError("This server is stopping and starts no more episodes. Try again.")
+        if self._store is self._sessions.memory:
+            self._sessions.refuse_if_stopping()
         episode = Episode.start(self._sessions.registry, options, reference_by_default=self._name == _SHARED)
         reply = episode.reply()
         if not await self._store.put(self._name, episode, request_id):

@@ -26,6 +26,9 @@ _POLICY_VIOLATION = 1008
 @router.websocket("/ws")
 async def socket(websocket: WebSocket) -> None:
     metrics = sessions_of(websocket).metrics
+    if sessions_of(websocket).stopping and session_name(websocket) is None:
+        # A 503 to the handshake lets a proxy try another replica.
+        sessions_of(websocket).refuse_if_stopping()
     with suppress(WebSocketDisconnect), metrics.sockets.track_inprogress():
         await websocket.accept()
         try:

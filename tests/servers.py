@@ -8,11 +8,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import httpx
+import psutil
 
 ROOT = Path(__file__).parents[1]
 APP = (sys.executable, str(ROOT / "app.py"))
@@ -55,7 +56,11 @@ class Process:
         raise RuntimeError(f"{self._command} did not start:\n{self.log()}")
 
     def kill(self) -> None:
-        self.popen.kill()
+        if self.popen.poll() is None:
+            parent = psutil.Process(self.popen.pid)
+            for process in (parent, *parent.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
         self.popen.wait()
 
     def log(self) -> str:
