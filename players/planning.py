@@ -9,7 +9,8 @@ from .readings import Readings
 from .theorists import Theorist
 
 _CANDIDATES = 160
-_BEYOND = 64
+_BEYOND = 24  # points for each input
+_REACH = 1.5  # range widths
 _EDGE = 0.08  # of a range at each end, where a drawn setting becomes the end itself
 _NARROW = 0.02  # of its input's range: a threshold's bracket at which the search stops
 
@@ -19,22 +20,25 @@ class Planner:
         inputs = len(readings.x)
         unit = designs.scattered(inputs, _CANDIDATES, "candidates")
         self._candidates = designs.placed(np.clip((unit - _EDGE) / (1 - 2 * _EDGE), 0, 1), readings)
-        # The graded ranges are hidden. A width more is assumed, on both sides for an input of both signs.
-        widths = readings.high - readings.low
-        low = readings.low - widths * (readings.low < 0)
-        shares = designs.scattered(inputs, _BEYOND, "beyond")
-        self._beyond = low[:, None] + (readings.high + widths - low)[:, None] * shares
+        # The graded ranges are hidden, so they are guessed. In each group of points, one input is beyond.
+        groups = np.repeat(np.eye(inputs), _BEYOND, axis=1)
+        draws = designs.scattered(inputs, inputs * _BEYOND, "beyond")
+        shares = np.where(groups, 1 + _REACH * draws, (1 + _REACH / 2) * draws)
+        is_mirrored = (readings.low < 0)[:, None] & (np.arange(shares.shape[1]) % 2 == 0)
+        shares = np.where(is_mirrored, 1 - shares, shares)
+        self._beyond = readings.low[:, None] + (readings.high - readings.low)[:, None] * shares
 
     @np.errstate(all="ignore")
     def doubt(self, fit: FormFit, theorist: Theorist) -> float:
-        """The relative error that the law may have beyond the ranges, from its constants and its rivals."""
+        """The relative error that the law may have beyond a range, from its constants and its rivals."""
         values, variances = fit.predict(self._beyond)
         defined = np.isfinite(values)
         values, variances = np.where(defined, values, 0.0), np.where(defined, variances, 0.0)
         for output, (behind, rivals) in enumerate(theorist.rivals(self._beyond)):
-            gaps = np.fmin((rivals - rivals[0]) ** 2, np.mean(values[output] ** 2))
+            gaps = np.fmin((rivals - rivals[0]) ** 2, np.max(values[output] ** 2))
             variances[output] += _odds(behind, 4.0) @ gaps * defined[output]
-        return float(np.sqrt(variances.sum(axis=1) / ((values * values).sum(axis=1) + _BEYOND)).max())
+        errors, sizes = (each.reshape(-1, _BEYOND).sum(axis=1) for each in (variances, values * values))
+        return float(np.sqrt(np.fmin(errors / (sizes + 1e-300), 1.0)).max())
 
     def open_bracket(self, fit: FormFit) -> tuple[int, float, float] | None:
         """A threshold that is not yet pinned down: its input, and the settings between which it lies."""

@@ -21,7 +21,7 @@ _LEAST_EFFORT = 3
 _CONFIRMATIONS = 3
 _WELL_TESTED = 12  # readings beyond its constants, which excuse a law from tests that would pass par
 _SURPRISE = 3.5  # standard deviations
-_SURE = 0.012  # the error beyond the ranges that a law may still have
+_SURE = 0.015  # the error beyond the ranges that a law may still have
 _MOST_FLAGS = 4
 _MOST_HYPOTHESES = 5
 
@@ -63,7 +63,7 @@ class _Inquiry:
         bench, stated = self._bench, self._stated
         if stated and stated[-1].templates == fit.templates:
             return
-        room = _MOST_HYPOTHESES if fit.agrees_with_noise else 2
+        room = _MOST_HYPOTHESES if fit.agrees_with_noise else 1
         if len(stated) < room and bench.spare_steps > max(0, self._par - len(bench.readings)) + 2:
             kind = "revise_hypothesis" if stated else "form_hypothesis"
             bench.act(kind, hypothesis_id="law", **bench.equations(fit.trees))

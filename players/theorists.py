@@ -45,8 +45,9 @@ class Searching:
             search.update(readings)
         self._searches = self._searches or [Search(readings, output) for output in range(len(readings.y))]
         spent = 0
-        for done, search in enumerate(sorted(self._searches, key=lambda each: not each.pool.leader.agrees)):
-            spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)))
+        for done, search in enumerate(sorted(self._searches, key=lambda each: each.pool.leader.chi_square)):
+            hints = [each.pool.leader.law for each in self._searches if each is not search]
+            spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)), hints)
         constants: dict[str, float] = {}
         trees = tuple(
             template(

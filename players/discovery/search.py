@@ -1,7 +1,7 @@
 """A best-first search for one output's law, which carries on as readings arrive."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import islice
 
 import numpy as np
@@ -13,7 +13,7 @@ from .laws import Law
 from .pool import Pool
 from .screening import Screen
 from .shapes import FREE_POWER
-from .simplify import each_input, first_laws, linked_laws, power_law
+from .simplify import borrowings, each_input, first_laws, linked_laws, power_law, torn_down
 from .thresholds import on_both_sides, one_term_split, threshold_moves
 from .vocabulary import Sheet, vocabulary_of
 
@@ -22,6 +22,7 @@ _RIVALS = 8
 _CLOSE = 5.0  # in score: a rival this near the leader is explored too
 _FATIGUE = 8.0  # in score, for each look at laws with the same outline
 _PATIENCE = 4  # turns before the search first tries textbook shapes
+_STALLED = 2  # turns without progress, after which part of the leader is rebuilt
 _GATE_EVERY = 3
 _WIDE_EVERY = 5
 _PRODUCT_LIKE = 0.15  # the share of the variance that one product of powers may leave
@@ -39,7 +40,7 @@ class Search:
         self.pool.consider(first_laws(self.pool.evidence))
         self._explored: dict[Hashable, tuple[int, float]] = {}
         self._fatigue = Counter[Hashable]()
-        self._turns = 0
+        self._turns = self._rebuilds = 0
         self._textbook_at = 0
         self._is_product_like = False
 
@@ -116,23 +117,46 @@ class Search:
         is_new = self.pool.evidence.count > 1.3 * self._textbook_at
         return is_due and is_new and not leader.law.gate and not self._is_plainly_solved()
 
+    def _rebuild(self, last_turn: int) -> None:
+        """Leave a dead end: tear down part of the leader, and build on the rest for as long as that helps."""
+        pool = self.pool
+        self._rebuilds += 1
+        fit = next(
+            iter(pool.evidence.fit([torn_down(pool.leader, self.words, self._rebuilds)], 8, 1)[0]), None
+        )
+        while fit and self._turns < last_turn and not pool.leader.agrees:
+            better = self._turn(fit, gating=self._turns % _GATE_EVERY == 0)
+            fit = better if better.score < fit.score - 1 else None
+
     @np.errstate(all="ignore")
-    def explore(self, effort: int) -> int:
-        """Take about `effort` turns, or fewer if the law is found. Returns the number taken."""
+    def explore(self, effort: int, hints: Iterable[Law] = ()) -> int:
+        """Take about `effort` turns, or fewer if the law is found. Returns the number taken.
+
+        The hints are other outputs' laws, which may share a term or a threshold with this one.
+        """
         pool, first = self.pool, self._turns
         self._fatigue.clear()
-        for step in range(effort):
+        record, stalled = pool.leader.score, 0
+        for step in range(effort + 1):
             is_lost = not pool.leader.agrees
             if is_lost and step == 1:
-                pool.consider(pool.untried(on_both_sides(pool.evidence, each_input(self.words))))
+                borrowed = [law for hint in hints for law in borrowings(pool.leader.law, hint)]
+                pool.consider(
+                    pool.untried([*on_both_sides(pool.evidence, each_input(self.words)), *borrowed])
+                )
+            stalled = stalled + 1 if pool.leader.score > record - _CLOSE else 0
+            record = record if stalled else pool.leader.score
             wide = is_lost and self._is_product_like and step % _WIDE_EVERY == _WIDE_EVERY - 1
-            fit = (wide and self._next(wide=True)) or self._next(wide := False)
+            fit = self._next(wide=True) if wide else None
+            fit, wide = fit or self._next(wide=False), fit is not None
             if (is_lost or not fit) and self._wants_textbook():
                 self._try_textbook()
-            elif fit and self._turns < first + effort:
-                self._turn(fit, wide=wide, gating=is_lost and step % _GATE_EVERY == _GATE_EVERY - 1)
-            else:
+            elif not fit or self._turns >= first + effort:
                 break
+            elif is_lost and not wide and stalled > _STALLED and step % 2:
+                self._rebuild(first + effort)
+            else:
+                self._turn(fit, wide=wide, gating=is_lost and step % _GATE_EVERY == _GATE_EVERY - 1)
         return self._turns - first
 
     @np.errstate(all="ignore")

@@ -1,11 +1,11 @@
-"""Plain laws to start from, and simpler versions of a fitted law."""
+"""Laws to start from, and ways to simplify or restart a fitted one."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from .evidence import Evidence, Fitted
-from .laws import LINKS, Law, Term
+from .laws import ABOVE, BELOW, EVERYWHERE, LINKS, Law, Term
 from .shapes import FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM
 from .vocabulary import Vocabulary
 
@@ -82,3 +82,31 @@ def pruned(fit: Fitted, evidence: Evidence) -> Iterator[Law]:
         if gone:
             yield law.having(term for at, term in enumerate(law.terms) if at not in gone)
     yield law.having(_rounded(term, evidence.words) for term in law.terms)
+
+
+def torn_down(fit: Fitted, words: Vocabulary, attempt: int) -> Law:
+    """By turns, the law without its terms in one input, or with only the few terms that it needs most."""
+    law = fit.law
+    if attempt % 2:
+        index = attempt // 2 % len(words.names)
+        kept = [
+            term for term in law.terms if all(index not in words.factors[at].inputs for at in term.factors)
+        ]
+    else:
+        order = np.argsort(-fit.needs[: len(law.terms)], kind="stable")
+        kept = [law.terms[at] for at in order[: max(0, len(order) // 2 - attempt // 2 % 3 + 1)]]
+    offsets = [Term(side=side) for side in ((BELOW, ABOVE) if law.gate else (EVERYWHERE,))]
+    return law.having([*(term for term in kept if term.factors), *offsets])
+
+
+def borrowings(law: Law, hint: Law) -> Iterator[Law]:
+    """The law with a term of another output's law, or with one term split at that law's threshold."""
+    yield from (law.plus(term.on(EVERYWHERE)) for term in hint.terms)
+    if hint.gate and law.gate != hint.gate:
+        gated, whole = (
+            law._replace(gate=hint.gate),
+            [term.on(EVERYWHERE) for term in law.terms if term.factors],
+        )
+        for split in (Term(), *whole):
+            halves = (each.on(side) for each in (split, Term()) for side in (BELOW, ABOVE))
+            yield gated.having([*(term for term in whole if term != split), *halves])
