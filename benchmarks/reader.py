@@ -98,10 +98,10 @@ def main() -> None:
     print(f"{TYPICAL}: {ours:.3f} ms; sympy's parse_expr {theirs:.3f} ms, {theirs / ours:.1f} times as long")
 
     texts = sorted(hard_texts(), key=lambda text: milliseconds(partial(serve, text), 1), reverse=True)
-    slowest = sorted(((milliseconds(partial(serve, text), 3), text) for text in texts[:30]), reverse=True)
+    slowest = sorted(((milliseconds(partial(serve, text), 5), text) for text in texts[:50]), reverse=True)
     print(f"The slowest of {len(texts):,} texts, each read, written out and evaluated at 400 points:")
     for spent, text in slowest[:8]:
-        print(f"{spent:6.1f} ms  {text[:40]!r}")
+        print(f"{spent:6.1f} ms  {text[:12]!r} … {text[900:920]!r}")
     if slowest[0][0] > LIMIT_MS:
         raise SystemExit(f"Over the limit of {LIMIT_MS:.0f} ms.")
 

@@ -13,6 +13,8 @@ import numpy as np
 
 with atheris.instrument_imports(include=["science_env"]):
     from science_env.equations import EquationError, Names, evaluate, read_equations, to_mathml, to_text
+    from science_env.equations.functions import FUNCTIONS
+    from science_env.equations.tokens import KEYWORDS, SIGNS
 
 SPELLINGS = Path(__file__).resolve().parents[1] / "tests/data/spellings.txt"
 WORLDS = [
@@ -49,10 +51,15 @@ def check_bytes(data: bytes) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as seeds:
+    with tempfile.TemporaryDirectory() as seeds, tempfile.NamedTemporaryFile("w") as vocabulary:
+        for word in [*SIGNS, *KEYWORDS, *FUNCTIONS, *"αβγωπ²⁻ᵝ₂½"]:
+            print(
+                '"', *(f"\\x{byte:02x}" for byte in word.encode()), '"', sep="", file=vocabulary, flush=True
+            )
         for number, line in enumerate(SPELLINGS.read_text("utf-8").splitlines()):
             Path(seeds, str(number)).write_text(line.replace("⏎", "\n"), "utf-8")
-        atheris.Setup([sys.argv[0], "-max_total_time=60", "-max_len=300", *sys.argv[1:], seeds], check_bytes)
+        defaults = ["-max_total_time=60", "-max_len=300", f"-dict={vocabulary.name}"]
+        atheris.Setup([sys.argv[0], *defaults, *sys.argv[1:], seeds], check_bytes)
         atheris.Fuzz()
 
 

@@ -166,7 +166,7 @@ class Arithmetic(ABC):
                 raise previous.refusal("unknown_name", f"Unknown name {excerpt(previous.text)}")
             advice = f"Put a sign between them, as in 3*{token.text} or 3^{token.text}."
             raise token.refusal("ambiguous", "This number follows another value with no sign", advice)
-        if previous.kind == "number" and previous.text.isdigit() and self._is_proper_fraction():
+        if previous.kind == "number" and previous.text.isdecimal() and self._is_proper_fraction():
             advice = "Write 2.5 or 2*(1/2) for two and a half or for two halves."
             raise token.refusal("ambiguous", "This may be a mixed number or a product", advice)
         if token.kind == "|" and after.kind in ("+", "-"):

@@ -3,13 +3,14 @@
 from .errors import MAX_DEPTH, too_deep
 from .tokens import OPERAND_ENDS, OPERAND_STARTS, SEPARATORS, Token, kind_at
 
+_MOST_WRAPPERS = 4
 # Keywords that are functions when their bracket holds this many commas.
 _COMMAS_OF_A_CALL = {"and": 1, "or": 1, "if": 2, "where": 2}
 
 
 def unwrapped(tokens: list[Token]) -> list[Token]:
     """The tokens without the braces or LaTeX environments that enclose them all, or a bare `=`."""
-    for _ in range(MAX_DEPTH):
+    for _ in range(_MOST_WRAPPERS):
         while tokens and tokens[-1].kind in (";", ","):
             tokens.pop()
         if len(tokens) > 1 and tokens[0].kind == "=":

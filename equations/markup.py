@@ -97,8 +97,9 @@ _RULES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     ]
 ]
 _NEEDS_RULES = re.compile(
-    r"[\r\n`~#&\\\t:R→↦]|</|<br|> |import|ymbol|(?:\A|[=;]|is)\s*+\*|\A\s*+\d[.)] |[→↦]|[-=]>"
+    r"[\r\n\x1b`~#&\\\t:R→↦]|</|<br|> |import|ymbol|(?:\A|[=;]|is)\s*+\*|\A\s*+\d[.)] |[→↦]|[-=]>"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*+m")
 _BACKSLASHES = re.compile(r"\\+")
 _DOUBLED_COMMAND = re.compile(r"\\\\[a-zA-Z]{2}")
 
@@ -114,7 +115,7 @@ def without_markup(text: str) -> str:
     """The text with fences, emphasis, comments, fonts and Python's scaffolding turned into spaces."""
     text = _NOT_ASCII.sub(lambda match: _plain(match[0]), text)
     if _NEEDS_RULES.search(text):
-        text = _undoubled(text)
+        text = _undoubled(_COLOUR_CODE.sub(_blank, text))
         for cue, pattern, replace in _RULES:
             if cue in text:
                 text = pattern.sub(replace, text)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .errors import excerpt
 from .markup import FRACTIONS, SUBSCRIPTS, SUPERSCRIPTS
@@ -60,11 +61,25 @@ _FOLLOWING = re.compile(
 )
 _LOG_WITH_BASE = re.compile(r"\\?log(?= *+_|[₀-₉])")
 _TIMES_TEN = re.compile(rf"[xX] ?(?=10 ?(?:\^|\*\*|[{SUPERSCRIPTS}]))")
-_IN_SUPERSCRIPT = str.maketrans({"−": "-", "*": ".", "˙": ".", "ᐟ": "/"})
+_IN_SUPERSCRIPT = str.maketrans({"*": ".", "˙": ".", "ᐟ": "/"})
 _LATEX_IN_NAME = re.compile(r"\\var|\\up(?!silon)|[\\ {}]")
 _TABLES = ("cases", "array", "matrix")
 _NUMPY_FUNCTIONS = {"where": "where", "piecewise": "np.piecewise"}
 _LONGEST_WORD = 100
+
+
+@lru_cache(maxsize=256)
+def _lowered(superscript: str, names: Names) -> tuple[Token, ...]:
+    plain = unicodedata.normalize("NFKC", superscript.translate(_IN_SUPERSCRIPT))
+    return tuple(scan(plain if plain.isdigit() else f"({plain.replace('−', '-')})", names))
+
+
+def _fraction(char: str) -> Meaning:
+    top, bottom = unicodedata.normalize("NFKD", char).split("⁄")
+    return "fraction", Op("div", (Num(float(top)), Num(float(bottom))))
+
+
+_FRACTIONS = {char: _fraction(char) for char in FRACTIONS}
 
 
 class _Scanner:
@@ -122,12 +137,9 @@ class _Scanner:
         return next(cuts, at + _LONGEST_WORD)
 
     def _sign(self, sign: str, at: int, end: int) -> None:
-        meaning = SIGNS.get(sign)
+        meaning = SIGNS.get(sign) or _FRACTIONS.get(sign)
         if sign == "\n":
             meaning = SPACE if self._in_table() and "&" in self._text else ("newline", None)
-        elif sign in FRACTIONS:
-            top, bottom = unicodedata.normalize("NFKD", sign).split("⁄")
-            meaning = "fraction", Op("div", (Num(float(top)), Num(float(bottom))))
         elif sign == "." and self._text[end : end + 1].isalpha():
             meaning = fault("not_an_equation", "Attributes and methods are not read")
         elif meaning is None:
@@ -150,12 +162,9 @@ class _Scanner:
             self._add(("(", "environment"), at, end)
 
     def _superscript(self, piece: str, at: int, end: int) -> None:
-        plain = "".join(unicodedata.normalize("NFKC", char) for char in piece.translate(_IN_SUPERSCRIPT))
         self._add(("^", "raised"), at, end)
-        self._add(("(", "{"), at, at)
-        for token in scan(plain.replace("−", "-"), self._names):
-            self._tokens.append(Token(token.kind, token.value, token.text, at, end))
-        self._add((")", "{"), at, end)
+        for token in _lowered(piece, self._names):
+            self._tokens.append(Token(token.kind, token.value, piece, at, end))
 
     def _read(self, group: str, at: int, end: int) -> int:
         """Adds the tokens of one match, and gives the index at which to go on."""

@@ -1,6 +1,7 @@
 """The ways in which models and people type an equation, from the table in data/spellings.txt."""
 
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,13 @@ def test_spelling_is_read(text, python):
     tree = read_equation(text, GREEK).tree
     assert_means(tree, python)
     assert_means(read_equation(to_text(tree), GREEK).tree, python)
-    for saved in ("\ufeff" + text, f"  {text} \n", text.replace("\n", "\r\n"), text.replace(" ", "\xa0")):
+    for saved in (
+        f"\x1b[32m{text}\x1b[0m",
+        "\ufeff" + text,
+        f"  {text} \n",
+        text.replace("\n", "\r\n"),
+        text.replace(" ", "\xa0"),
+    ):
         assert to_text(read_equation(saved, GREEK).tree) == to_text(tree)
 
 
@@ -45,3 +52,20 @@ def test_spelling_is_refused(text, code):
     with pytest.raises(EquationError) as refusal:
         read_equation(text, GREEK)
     assert refusal.value.code == code
+
+
+def manual_examples(heading):
+    """The first cell of each table row under the heading, with each example in its last cell."""
+    manual = (Path(__file__).resolve().parents[1] / "docs/equations.md").read_text("utf-8")
+    section = manual.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("| ")]
+    return [(cells[0].strip("`"), text) for cells in rows for text in re.findall("`(.+?)`", cells[-1])]
+
+
+def test_the_manuals_examples_are_read_or_refused_as_it_says():
+    read, refused = manual_examples("What is read"), manual_examples("What is refused")
+    assert read and refused
+    for _, text in read:
+        assert read_equation(text, GREEK).output in ("ω", None)
+    for code, text in refused:
+        test_spelling_is_refused(text, code)
