@@ -22,7 +22,9 @@ def _storable(action: Any) -> Any:
         action = action.model_dump(exclude_none=True)
     if isinstance(action, str):
         return codec.well_formed(action)
-    text = json.dumps(dict(action) if isinstance(action, Mapping) else action, default=float)
+    if not isinstance(action, Mapping):
+        return json.dumps(action, default=float)
+    text = json.dumps(dict(action), default=float)
     plain = json.loads(text)
     # As deep as it will lie in a transcript, because the writer's depth is limited.
     nested = [[[[plain]]]]

@@ -14,7 +14,7 @@ from .recording import record_episode
 from .replay import check_secret
 from .transcripts import Transcript
 
-_CLEARLY_BETTER = 1.0  # in chi-square
+_AS_GOOD = 4.0  # in chi-square
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,12 @@ def readings_support(transcript: Transcript, registry: Registry) -> Support | No
     law, form = world.law, world.law.form(world.outputs)
     readings = Readings.of(transcript.opening, transcript.experiments)
     trees = next(read_form(form, world.names))
-    fit = fit_trees(trees, readings)
-    if fit.dof > 0 and not fit.agrees_with_noise:
-        # A start at the truth only rescues a search that got stuck. Used always, it would credit
-        # the readings with constants about which they say nothing.
-        truth = {**law.constants, **({THRESHOLD: law.threshold.value} if law.threshold else {})}
-        rescued = fit_trees(trees, readings, truth)
-        fit = rescued if rescued.chi_square < fit.chi_square - _CLEARLY_BETTER else fit
+    truth = {**law.constants, **({THRESHOLD: law.threshold.value} if law.threshold else {})}
+    fit = fit_trees(trees, readings, truth)
+    if fit.dof < 0 or fit.undetermined:
+        # A start at the truth saves the search, but would leave an open constant at its true value.
+        blind = fit_trees(trees, readings)
+        fit = blind if blind.chi_square < fit.chi_square + _AS_GOOD else fit
     measured = measure(world, fit.trees)
     return Support(
         form=form.equations,

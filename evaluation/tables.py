@@ -1,5 +1,6 @@
 """A run's statistics as tables, for a terminal or as Markdown."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,8 +26,8 @@ class Table:
 
 
 def one_line(text: str) -> str:
-    """Someone else's text with its line breaks and terminal controls written as escapes."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    """Someone else's text with its line breaks and terminal controls written as JSON escapes."""
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 
 
 def _estimate(estimate: Estimate | None, style: str) -> str:

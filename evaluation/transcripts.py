@@ -91,13 +91,13 @@ def _line_of(transcript: Transcript) -> bytes:
 
 def _parsed(line: bytes) -> Transcript:
     try:
-        fields = codec.loads(line)
+        fields = codec.loads(line) if line.startswith(b"{") else {}
     except ValueError as error:
         cause = str(error).replace("line 1 column", "column")
         raise ValueError(f"cut short or damaged ({cause}). Each line holds one whole episode") from None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise ValueError(f'not a transcript, which is an object with "format": "{FORMAT}"')
-    if fields.get("version") != VERSION:
+    if fields.get("format") != FORMAT:
+        raise ValueError(f'not a transcript. Each line is one JSON object with "format": "{FORMAT}"')
+    if fields.get("version") not in (VERSION, str(VERSION)):
         version = quoted(fields.get("version"))
         raise ValueError(f"the format's version is {version}, and this release reads version {VERSION}")
     try:
@@ -109,26 +109,24 @@ def _parsed(line: bytes) -> Transcript:
         raise ValueError(f"{quoted(place[1:])}: {cause}" if place else cause) from None
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        # PowerShell saves redirected text as UTF-16.
-        encoding = "utf-16" if file.peek(2).startswith(_WIDE_MARKS) else "utf-8"
-        errors = "replace" if encoding == "utf-16" else "surrogateescape"
-        for line in io.TextIOWrapper(file, encoding, errors):
-            yield line.removeprefix("\ufeff").strip().encode(errors="surrogateescape")
+def _numbered(file: io.BufferedReader, path: Path | str) -> Iterator[tuple[int, Transcript]]:
+    # PowerShell saves redirected text as UTF-16.
+    is_wide = file.peek(2).startswith(_WIDE_MARKS)
+    encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8", "surrogateescape")
+    for number, text in enumerate(io.TextIOWrapper(file, encoding, errors), 1):
+        if line := text.removeprefix("\ufeff").strip():
+            try:
+                transcript = _parsed(line.encode(errors="surrogateescape"))
+            except ValueError as error:
+                raise RecordError(f"{path}, line {number}: {error}.") from None
+            yield number, transcript
 
 
 def numbered_transcripts(path: Path | str) -> Iterator[tuple[int, Transcript]]:
     """Every episode of a file with its line number, up to a RecordError that names the first bad line."""
     try:
-        for number, line in enumerate(_lines(Path(path)), 1):
-            if not line:
-                continue
-            try:
-                transcript = _parsed(line)
-            except ValueError as error:
-                raise RecordError(f"{path}, line {number}: {error}.") from None
-            yield number, transcript
+        with open(path, "rb") as file:
+            yield from _numbered(file, path)
     except OSError as error:
         raise RecordError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -158,12 +156,12 @@ def prepare_to_append(path: Path) -> list[Transcript]:
             if content.startswith(_WIDE_MARKS):
                 raise RecordError(f"{path} is UTF-16. Save it as UTF-8 to add to it.")
             tail = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
-            if _is_torn(tail):
-                file.truncate(len(content) - len(tail))
-                tail = b""
+            whole = content.removesuffix(tail) if _is_torn(tail) else content
             # Read before writing, so that a file of another kind is left as it was.
-            transcripts = read_transcripts(path)
-            if tail:
+            transcripts = standing(each for _, each in _numbered(io.BufferedReader(io.BytesIO(whole)), path))
+            if len(whole) < len(content):
+                file.truncate(len(whole))
+            elif tail:
                 file.write(b"\n")
     except OSError as error:
         raise RecordError(f"Cannot write {path}: {error.strerror}.") from None

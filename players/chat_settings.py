@@ -11,6 +11,7 @@ from ..errors import OptionsError
 DEFAULT_BASE_URL = "https://router.huggingface.co/v1"
 DEFAULT_MODEL = "Qwen/Qwen2.5-72B-Instruct"
 _PREFIX = "SCIENCE_ENV_MODEL_"
+_KEYS = ("HF_TOKEN", "API_KEY", "OPENAI_API_KEY")
 
 
 class ChatSettings(BaseSettings):
@@ -20,9 +21,7 @@ class ChatSettings(BaseSettings):
 
     base_url: str | None = Field(None, validation_alias="API_BASE_URL", repr=False)
     name: str = Field(DEFAULT_MODEL, validation_alias="MODEL_NAME")
-    key: SecretStr = Field(
-        SecretStr(""), validation_alias=AliasChoices("HF_TOKEN", "API_KEY", "OPENAI_API_KEY")
-    )
+    key: SecretStr = Field(SecretStr(""), validation_alias=AliasChoices(*_KEYS))
     timeout: float = Field(300.0, gt=0, le=86_400)
     retries: int = Field(4, ge=0)
     tools: Annotated[Literal["auto", "native", "text"], BeforeValidator(lambda v: v.strip().casefold())] = (
@@ -60,6 +59,7 @@ class ChatSettings(BaseSettings):
             fault = error.errors()[0]
             field = str(fault["loc"][0])
             variable = (_PREFIX + field if field in cls.model_fields else field).upper()
+            variable = " or ".join(_KEYS) if variable in _KEYS else variable
             raise OptionsError(f"{variable}: {fault['msg'].removeprefix('Value error, ')}.") from None
         except ValueError:
             raise OptionsError(f"{_PREFIX}EXTRA_BODY should be a JSON object.") from None

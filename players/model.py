@@ -1,12 +1,11 @@
 """The model agent: any OpenAI-compatible chat model, through tool calls or JSON in its text."""
 
-import re
 from collections import Counter
 from contextlib import closing, suppress
 from typing import Any
 
 from .. import codec
-from ..actions import find_actions
+from ..actions import find_actions, split_reasoning
 from ..environment import Environment
 from ..errors import OptionsError
 from ..models import Observation
@@ -23,15 +22,6 @@ _WARNING_FROM = 3
 _LONGEST_KEPT = 100_000
 _MOST_NESTING = 100
 _COUNTED = ("messages_sent", "empty_messages", "calls_refused")
-_REASONING_END = re.compile(r"</(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
-_REASONING_START = re.compile(r"<(?:think|thinking|reasoning|thought)>", re.IGNORECASE)
-
-
-def _split_reasoning(text: str) -> tuple[str, str]:
-    """A template may have opened the reasoning tag itself, and the token limit may have left it open."""
-    *before, rest = _REASONING_END.split(text)
-    answer, *after = _REASONING_START.split(rest)
-    return _REASONING_START.sub("", "\n".join([*before, *after])).strip(), answer.strip()
 
 
 def _action_of(call: ToolCall) -> dict[str, Any]:
@@ -109,7 +99,7 @@ class _Conversation:
     def _turn(self) -> None:
         message, cut_off = self._ask()
         self._counts["messages_sent"] += 1
-        tagged, prose = _split_reasoning(message.content)
+        tagged, prose = split_reasoning(message.content)
         reasoning = f"{message.reasoning}\n{tagged}".strip()
         if prose or reasoning:
             texts = {"text": prose[-_LONGEST_KEPT:], "reasoning": reasoning[-_LONGEST_KEPT:]}
