@@ -169,6 +169,9 @@ class Arithmetic(ABC):
         if previous.kind == "number" and previous.text.isdecimal() and self._is_proper_fraction():
             advice = "Write 2.5 or 2*(1/2) for two and a half or for two halves."
             raise token.refusal("ambiguous", "This may be a mixed number or a product", advice)
+        is_index = token.value == "[" and after.kind == "number" and token.partner == self.index + 2
+        if is_index and previous.kind in NAMES:
+            raise token.refusal("ambiguous", "This may be an index or a factor", "Write {x} or 2*{x}.")
         if token.kind == "|" and after.kind in ("+", "-"):
             raise token.refusal(
                 "ambiguous", "This bar may open or close", "Write, for example, abs(2*abs({x}) - 1)."

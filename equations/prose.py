@@ -1,9 +1,10 @@
 """Drops the words around an equation, unless they could change what it says."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .names import LETTERS
-from .tokens import OPERAND_ENDS, OPERATORS, Token, kind_at
+from .tokens import OPERAND_ENDS, OPERATORS, SEPARATORS, Token, kind_at
 
 
 def _words(text: str) -> frozenset[str]:
@@ -31,8 +32,10 @@ _LAW_WORDS = _words(
 
 
 def is_plain_word(token: Token) -> bool:
+    if token.kind != "word" or token.is_defined:
+        return False
     text = token.text
-    return token.kind == "word" and len(text) > 1 and text.replace("'", "").isalpha() and text not in LETTERS
+    return len(text) > 1 and text.replace("'", "").isalpha() and text not in LETTERS
 
 
 def _is_mathematics(tokens: list[Token], index: int) -> bool:
@@ -104,26 +107,37 @@ def _without_lead(tokens: list[Token], before_colon: bool) -> list[Token]:
 
 
 def _without_tail(tokens: list[Token]) -> list[Token]:
-    """Drops a closing remark that starts with a bracket or a joining word."""
-    start = max(
-        (index for index, token in enumerate(tokens) if token.kind in _MATHEMATICS), default=len(tokens)
-    )
-    depth = sum((token.kind == "(") - (token.kind == ")") for token in tokens[:start])
-    for index in range(start + 1, len(tokens)):
-        token = tokens[index]
-        is_aside = token.kind == "(" and token.spaced and tokens[-1].kind == ")"
-        joins = token.text in _JOINING
-        if depth == 0 and (is_aside or joins) and tokens[index - 1].kind in OPERAND_ENDS:
-            tail = tokens[index:]
-            # One word in brackets may be a misspelt factor.
-            if is_aside and len(tail) < 4 and not tail[1].text.endswith(("ly", "ed", "approx")):
-                break
-            if _is_remark(tail):
-                return tokens[:index]
-            if joins:
-                break
+    """Drops a closing remark that starts with a joining word."""
+    signs = [index for index, token in enumerate(tokens) if token.kind in _MATHEMATICS]
+    depth = 0
+    for index, token in enumerate(tokens if signs else ()):
+        if index > signs[-1] and depth == 0 and token.text in _JOINING:
+            is_tail = tokens[index - 1].kind in OPERAND_ENDS and _is_remark(tokens[index:])
+            return tokens[:index] if is_tail else tokens
         depth += (token.kind == "(") - (token.kind == ")")
     return tokens
+
+
+def _without_asides(tokens: list[Token]) -> list[Token]:
+    """Drops each remark in brackets that ends a row."""
+    kept: list[Token] = []
+    start = 0
+    for index, token in enumerate(tokens):
+        if token.kind == ")" and start and kind_at(tokens, index + 1) in SEPARATORS | {"", ")"}:
+            words = kept[start + 1 :]
+            # One word in brackets may be a misspelt factor.
+            is_phrase = len(words) > 1 or any(word.text.endswith(("ly", "ed", "approx")) for word in words)
+            if is_phrase and _is_remark(words) and words[0].kind != "number":
+                del kept[start:]
+                start = 0
+                continue
+        if token.kind in ("(", ")"):
+            may_open = (
+                token.text == "(" and token.spaced and kind_at(tokens, index - 1) in OPERAND_ENDS | {"else"}
+            )
+            start = len(kept) if may_open else 0
+        kept.append(token)
+    return kept
 
 
 def _segments(tokens: list[Token]) -> Iterator[tuple[list[Token], list[Token]]]:
@@ -149,11 +163,14 @@ def without_prose(tokens: list[Token]) -> list[Token]:
     """The tokens without lead-ins, labels and remarks."""
     if not any(token.kind == "word" for token in tokens):
         return tokens
+    defined = {token.text for token, after in pairwise(tokens) if after.kind == "="}
+    for token in tokens:
+        token.is_defined = token.text in defined
     kept: list[Token] = []
     has_cases = any(token.kind == "relation" for token in tokens)
     # The remark just dropped, and the mark after it.
     remark: list[Token] = []
-    for segment, mark in _segments(_without_hedges(tokens)):
+    for segment, mark in _segments(_without_asides(_without_hedges(tokens))):
         before_colon = kind_at(mark, 0) in (":", "then")
         is_label = before_colon and len(segment) == 1 and segment[0].kind == "word"
         led = _without_lead(segment, before_colon)

@@ -26,6 +26,8 @@ class Token:
     partner: int = 0
     # For an opening bracket, whether commas part its contents, or those of the one bracket that fills it.
     holds_list: bool = False
+    # For an unknown word, whether the text gives it a value somewhere.
+    is_defined: bool = False
 
     def recast(self, kind: str, value: Any = None) -> "Token":
         return Token(kind, value, self.text, self.at, self.end, self.spaced)
@@ -123,6 +125,7 @@ SIGNS = _table(
         r"± ∓ +/- +- \pm \mp": fault(
             "ambiguous", "This may be two values or an error bar", "Give one value, as in 2.5 for 2.5 ± 0.1."
         ),
+        "{,}": fault("ambiguous", "This comma may mark decimals or thousands", "Write 1.5 or 1500."),
         r"∝ \propto": fault("unfitted_constant", "A proportion leaves its constant open"),
         r"\sim": fault("ambiguous", "'~' may mean 'equals' or 'scales as'"),
         r"% // \% \bmod \mod": fault(

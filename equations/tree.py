@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,26 +91,39 @@ OPERATIONS: Mapping[str, Callable[..., Any]] = {
 }
 
 
+# Most nodes have two arguments, and need no chain.
+_OF_TWO: Mapping[str, Callable[..., Any]] = {**OPERATIONS, "add": operator.add, "mul": operator.mul}
+
+
 def _value(node: Node, values: Values) -> Any:
-    if isinstance(node, Op):
-        return OPERATIONS[node.name](*[_value(arg, values) for arg in node.args])
-    return values[node.name] if isinstance(node, Var) else node.value
+    if type(node) is Var:
+        return values[node.name]
+    if type(node) is Num:
+        return node.value
+    assert type(node) is Op
+    match node.args:
+        case (left, right):
+            return _OF_TWO[node.name](_value(left, values), _value(right, values))
+        case (only,):
+            return OPERATIONS[node.name](_value(only, values))
+    return OPERATIONS[node.name](*map(_value, node.args, repeat(values)))
 
 
+@np.errstate(all="ignore")
 def evaluate(node: Node, values: Values) -> Array:
     """The node at every point that `values` broadcast to; NaN or infinite where it is undefined."""
-    with np.errstate(all="ignore"):
-        result = np.asarray(_value(node, values), dtype=np.float64)
-    shape = np.broadcast(
-        0.0, *{np.shape(v): v for v in values.values() if isinstance(v, np.ndarray)}.values()
-    ).shape
+    result = np.asarray(_value(node, values), dtype=np.float64)
+    arrays = {each.shape: each for each in values.values() if isinstance(each, np.ndarray)}
+    if len(arrays) == 1 and result.shape in arrays:
+        return result
+    shape = np.broadcast(0.0, *arrays.values()).shape
     return result if result.shape == shape else np.broadcast_to(result, shape)
 
 
+@np.errstate(all="ignore")
 def evaluate_at(node: Node, point: Mapping[str, float]) -> float:
     """The node at one point."""
-    with np.errstate(all="ignore"):
-        return float(_value(node, point))
+    return float(_value(node, point))
 
 
 def walk(node: Node) -> Iterator[Node]:
