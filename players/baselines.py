@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..environment import Environment
-from ..equations import Array
 from ..models import Form, Observation
 from . import designs
 from .base import Verdict
@@ -47,29 +46,32 @@ def _sparse(readings: Readings, family: list[Form]) -> Finding:
     return finding
 
 
-def _grid(readings: Readings, count: int) -> Array:
-    return designs.grid(len(readings.x), count)
+def _grid(bench: Bench) -> None:
+    bench.probe(designs.placed(designs.grid(bench.inputs, bench.probes_left), bench.readings))
 
 
-def _spread(readings: Readings, count: int) -> Array:
-    return designs.spread(len(readings.x), count)
+def _spread(bench: Bench) -> None:
+    bench.probe(designs.placed(designs.spread(bench.inputs, bench.probes_left), bench.readings))
 
 
-def _random(readings: Readings, count: int) -> Array:
-    return designs.scattered(len(readings.x), count, repr((readings.names.inputs, readings.noise)))
+def _random(bench: Bench) -> None:
+    # The first reading seeds the other probes, so they differ from world to world and a run still repeats.
+    for count in (1, bench.probes_left):
+        key = repr(bench.readings.y.tolist())
+        bench.probe(designs.placed(designs.scattered(bench.inputs, count, key), bench.readings))
 
 
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    design: Callable[[Readings, int], Array]
+    design: Callable[[Bench], None]
     method: Callable[[Readings, list[Form]], Finding]
     uses_told_form: bool = True
 
     def play(self, env: Environment, observation: Observation) -> Verdict:
         bench = Bench(env, observation)
         if bench.probes_left:
-            bench.probe(designs.placed(self.design(bench.readings, bench.probes_left), bench.readings))
+            self.design(bench)
         if not len(bench.readings):
             return Verdict(claims_success=False, reason="The budget allows no experiment.")
         if bench.told and self.uses_told_form:

@@ -8,29 +8,18 @@ from functools import cached_property
 from itertools import permutations
 
 import numpy as np
-from scipy.special import chdtri
 
-from ..equations import Array, Names, Node, Num, Var, evaluate, read_equation, substitute, variables
+from ..equations import Array, Names, Node, Num, Var, read_equation, substitute
 from ..equations.fit import slopes
 from ..models import Form, Observation
-from .designs import scattered
+from .optimum import constants_of, optimum
 from .readings import Readings
-from .solver import Linearised, Solution, solve
-from .starts import candidates, linear_constants, thresholds
+from .solver import agrees
+from .starts import thresholds
 
-_UNLUCKY = 1e-3  # how often the true law is said to disagree with the noise
 _PINNED = 0.1  # a standard error, against its constant or in its effect on the output
 _SINGULAR = 1e-9
-_NUDGE = 1e-7
-_STARTS = 12
-_ROUNDS = 10
-_STEPS = 12
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
-
-
-def agrees(chi_square: float, dof: int) -> bool:
-    """Whether noise alone explains a misfit."""
-    return dof > 0 and chi_square <= float(chdtri(dof, _UNLUCKY))
 
 
 @dataclass(frozen=True)
@@ -138,93 +127,11 @@ class FormFit:
         return tuple(substitute(tree, numbers) for tree in self.templates)
 
 
-class _Problem:
-    """Trees as the solver's models: all readings of all outputs in one row."""
-
-    def __init__(self, trees: Sequence[Node], constants: Sequence[str], readings: Readings) -> None:
-        self._trees, self._readings = trees, readings
-        self._points = readings.named(readings.x)
-        self.linear = linear_constants(trees, constants)
-        self.others = [name for name in constants if name not in self.linear]
-        self._cuts = thresholds(trees, constants)
-
-    def _values(self, parameters: Array, coefficients: Array) -> Array:
-        """Both arguments are (models, variants, constants), and either may broadcast."""
-        named = dict(zip(self.others, np.moveaxis(parameters, 2, 0)[..., None], strict=True))
-        named |= dict(zip(self.linear, np.moveaxis(coefficients, 2, 0)[..., None], strict=True))
-        shape = (*np.broadcast_shapes(parameters.shape[:2], coefficients.shape[:2]), len(self._readings))
-        outputs = zip(self._trees, self._readings.sigma, strict=True)
-        tables = [evaluate(tree, self._points | named) / sigma for tree, sigma in outputs]
-        return np.concatenate([np.broadcast_to(table, shape) for table in tables], axis=2)
-
-    def __call__(self, parameters: Array) -> Linearised:
-        count = len(self.linear)
-        table = self._values(parameters[:, None], np.eye(count + 1, count, -1)[None])
-        target = (self._readings.y / self._readings.sigma[:, None]).ravel() - table[:, 0]
-
-        def by_parameter(coefficients: Array) -> Array:
-            nudges = _NUDGE * np.where(parameters == 0, 1.0, parameters)
-            nudged = (
-                parameters[:, None] + np.eye(len(self.others) + 1, len(self.others), -1) * nudges[:, None]
-            )
-            values = self._values(nudged, coefficients[:, None])
-            rows: Array = (values[:, 1:] - values[:, :1]) / nudges[:, :, None]
-            return rows
-
-        return Linearised(table[:, 1:] - table[:, :1], target, by_parameter)
-
-    def choices(self) -> Iterator[Array]:
-        """For each nonlinear constant, the values worth trying. The first is the plainest."""
-        values: dict[str, float | Array] = {**dict.fromkeys(self.linear + self.others, 1.0), **self._points}
-        for name in self.others:
-            if name in self._cuts:
-                settings = np.unique(self._points[self._cuts[name]])
-                yield np.concatenate([[np.median(settings)], (settings[1:] + settings[:-1]) / 2])
-            else:
-                values[name], tries = candidates(self._trees, name, values)
-                yield np.concatenate([[values[name]], tries])
-
-
-def _best(solution: Solution, count: int) -> Array:
-    best: Array = solution.parameters[np.argsort(solution.chi_square, kind="stable")[:count]]
-    return best
-
-
-def _search(problem: _Problem, dof: int, start: Array | None) -> Solution:
-    """Rounds of local fits: from the best so far with one constant changed, and from fresh draws."""
-    if not problem.others:
-        return solve(problem, np.zeros((1, 0)), 0)
-    choices = list(problem.choices())
-    best = np.array([[tries[0] for tries in choices]]) if start is None else start[None]
-    for attempt in range(_ROUNDS):
-        starts = [best]
-        for index, tries in enumerate(choices):
-            scan = np.repeat(best, len(tries), axis=0)
-            scan[:, index] = tries
-            starts.append(_best(solve(problem, scan, 0), 3))
-        if start is None or attempt:
-            draws = scattered(len(choices), 16 * _STARTS, str(attempt))
-            drawn = [tries[(row * len(tries)).astype(int)] for tries, row in zip(choices, draws, strict=True)]
-            starts.append(_best(solve(problem, np.array(drawn).T, 0), _STARTS))
-        solution = solve(problem, np.vstack(starts), _STEPS)
-        best = _best(solution, 1)
-        if agrees(solution.chi_square.min(), max(1, dof)):
-            break
-    return solve(problem, best, 4 * _STEPS)
-
-
 def fit_trees(trees: Sequence[Node], readings: Readings, start: Mapping[str, float] | None = None) -> FormFit:
-    """Least squares for every name in the trees that is not an input. The work is bounded by counts."""
-    inputs = readings.names.inputs
-    constants = list(dict.fromkeys(name for tree in trees for name in variables(tree) if name not in inputs))
-    if not len(readings):
-        return FormFit(tuple(trees), dict.fromkeys(constants, 1.0), readings)
-    problem = _Problem(trees, constants, readings)
-    first = np.array([start[name] for name in problem.others]) if start else None
-    solution = _search(problem, readings.y.size - len(constants), first)
-    values = dict(zip(problem.others, solution.parameters[0], strict=True))
-    values |= dict(zip(problem.linear, np.nan_to_num(solution.coefficients[0]), strict=True))
-    return centred(FormFit(tuple(trees), {name: float(values[name]) for name in constants}, readings))
+    """Least squares for every name in the trees that is not an input."""
+    values = optimum(trees, readings, start or {}) if len(readings) else {}
+    constants = {name: values.get(name, 1.0) for name in constants_of(trees, readings)}
+    return centred(FormFit(tuple(trees), constants, readings))
 
 
 def centred(fit: FormFit) -> FormFit:

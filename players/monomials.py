@@ -137,8 +137,7 @@ def sparse_terms(readings: Readings, y: Array, sigma: float) -> list[Powers]:
 
 def fractional_power(terms: Sequence[Powers], readings: Readings, output: int) -> tuple[str, float] | None:
     """An input and a free exponent of it with which one term does the work of several, if there is one."""
-    names, y = readings.names, readings.y[output : output + 1]
-    alone = Readings(names, readings.low, readings.high, readings.noise, readings.x, y)
+    alone = readings.only(output)
     misfit = fit_terms([terms], alone).chi_square
     for index in np.flatnonzero(readings.low > 0):
         # Over a short range, a few whole powers of an input can pass for any other power of it.
@@ -154,7 +153,7 @@ def fractional_power(terms: Sequence[Powers], readings: Readings, output: int) -
             tree = Op("add", tuple(_term(f"coefficient {n}", part, alone) for n, part in enumerate(parts)))
             rival = fit_trees([tree], alone)
             if rival.chi_square < misfit + _SIGNIFICANT:
-                return names.inputs[index], rival.constants["free exponent"]
+                return readings.names.inputs[index], rival.constants["free exponent"]
     return None
 
 

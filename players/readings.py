@@ -1,7 +1,7 @@
 """An episode's readings as arrays, and the bench at which a player takes them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,11 @@ class Readings:
         sigma: Array = np.maximum(self.noise, _FINEST * np.where(size > 0, size, 1.0))
         return sigma
 
+    def only(self, output: int) -> "Readings":
+        """The readings of one output."""
+        names = Names(self.names.inputs, self.names.outputs[output : output + 1])
+        return replace(self, names=names, y=self.y[output : output + 1])
+
     def named(self, points: Array) -> dict[str, Array]:
         return dict(zip(self.names.inputs, points, strict=True))
 
@@ -61,6 +66,7 @@ class Bench:
         self._log = {row.step: row for row in observation.experiment_log}
         self.observation = observation
         self.readings = Readings.of(observation)
+        self.inputs = len(observation.available_inputs)
         form = observation.metadata.get("form")
         self.told = Form.model_validate(form) if form else None
 

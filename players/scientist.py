@@ -94,10 +94,11 @@ class _Inquiry:
 
     def run(self) -> Verdict:
         bench = self._bench
-        inputs = len(bench.readings.x)
-        opening = min(bench.probes_left, max(inputs + 3, round(_OPENING * self._par)) - len(bench.readings))
+        opening = min(
+            bench.probes_left, max(bench.inputs + 3, round(_OPENING * self._par)) - len(bench.readings)
+        )
         if opening > 0:
-            bench.probe(designs.placed(designs.spread(inputs, opening), bench.readings))
+            bench.probe(designs.placed(designs.spread(bench.inputs, opening), bench.readings))
         if not len(bench.readings):
             return Verdict(claims_success=False, reason="The budget allows no experiment.")
         fit = self._think()

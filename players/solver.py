@@ -9,11 +9,13 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.special import chdtri
 
 from ..equations import Array
 
+_UNLUCKY = 1e-3  # how often the true law is said to disagree with the noise
 _RIDGE = 1e-13
-_SETTLED = 0.02  # of chi-square, in absolute terms and as a share of it
+_SETTLED = 0.02  # the gain in chi-square, for each unit of misfit a reading, that is worth another step
 
 
 class Linearised(NamedTuple):
@@ -33,6 +35,11 @@ class Solution(NamedTuple):
     residuals: Array
     chi_square: Array
     """Infinite where the model is undefined at a reading."""
+
+
+def agrees(chi_square: float, dof: int) -> bool:
+    """Whether noise alone explains a misfit."""
+    return dof > 0 and chi_square <= float(chdtri(dof, _UNLUCKY))
 
 
 def scaled_gram(rows: Array) -> tuple[Array, Array]:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...equations import Array
-from ..fitting import agrees
 from ..readings import Readings
-from ..solver import inverse_gram, solve
+from ..solver import agrees, inverse_gram, solve
 from .atoms import Atoms
 from .batch import Batch
 from .laws import LINKS, Law, Term

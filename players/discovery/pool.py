@@ -10,9 +10,9 @@ from .evidence import Evidence, Fitted
 from .laws import Law, Term
 from .simplify import pruned
 
-_KEPT = 8
+_KEPT = 6
 _CARRIED = 24
-_STEPS = 5
+_STEPS = 4
 _CROWDING = 2.0  # in score, for each better law with the same outline
 
 

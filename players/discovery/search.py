@@ -17,7 +17,7 @@ from .simplify import borrowings, each_input, first_laws, linked_laws, power_law
 from .thresholds import on_both_sides, one_term_split, threshold_moves
 from .vocabulary import Sheet, vocabulary_of
 
-_PROPOSALS = 20
+_PROPOSALS = 14
 _RIVALS = 8
 _CLOSE = 5.0  # in score: a rival this near the leader is explored too
 _FATIGUE = 8.0  # in score, for each look at laws with the same outline

@@ -1,0 +1,133 @@
+"""The constants that fit trees best, when nothing is known of their sizes. The work is bounded by counts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ..equations import Array, Node, evaluate, variables
+from .designs import scattered
+from .readings import Readings
+from .solver import Linearised, Solution, agrees, solve
+from .starts import candidates, linear_constants, thresholds
+
+_NUDGE = 1e-7
+_DRAWS = 64
+_SWEPT = 5
+_ROUNDS = 8
+_STEPS = 8
+
+
+def constants_of(trees: Sequence[Node], readings: Readings) -> list[str]:
+    names = dict.fromkeys(name for tree in trees for name in variables(tree))
+    return [name for name in names if name not in readings.names.inputs]
+
+
+class _Problem:
+    """Trees as the solver's models: all readings of all outputs in one row."""
+
+    def __init__(self, trees: Sequence[Node], readings: Readings) -> None:
+        self._trees, self._readings = trees, readings
+        self._points = readings.named(readings.x)
+        constants = constants_of(trees, readings)
+        self.dof = max(1, readings.y.size - len(constants))
+        self.linear = linear_constants(trees, constants)
+        self.others = [name for name in constants if name not in self.linear]
+        self.cuts = thresholds(trees, constants)
+
+    def _values(self, parameters: Array, coefficients: Array) -> Array:
+        """Both arguments are (models, variants, constants), and either may broadcast."""
+        named = dict(zip(self.others, np.moveaxis(parameters, 2, 0)[..., None], strict=True))
+        named |= dict(zip(self.linear, np.moveaxis(coefficients, 2, 0)[..., None], strict=True))
+        shape = (*np.broadcast_shapes(parameters.shape[:2], coefficients.shape[:2]), len(self._readings))
+        outputs = zip(self._trees, self._readings.sigma, strict=True)
+        tables = [evaluate(tree, self._points | named) / sigma for tree, sigma in outputs]
+        return np.concatenate([np.broadcast_to(table, shape) for table in tables], axis=2)
+
+    def __call__(self, parameters: Array) -> Linearised:
+        count = len(self.linear)
+        table = self._values(parameters[:, None], np.eye(count + 1, count, -1)[None])
+        target = (self._readings.y / self._readings.sigma[:, None]).ravel() - table[:, 0]
+
+        def by_parameter(coefficients: Array) -> Array:
+            nudges = _NUDGE * np.where(parameters == 0, 1.0, parameters)
+            nudged = (
+                parameters[:, None] + np.eye(len(self.others) + 1, len(self.others), -1) * nudges[:, None]
+            )
+            values = self._values(nudged, coefficients[:, None])
+            rows: Array = (values[:, 1:] - values[:, :1]) / nudges[:, :, None]
+            return rows
+
+        return Linearised(table[:, 1:] - table[:, :1], target, by_parameter)
+
+    def choices(self) -> Iterator[Array]:
+        """For each nonlinear constant, the values worth trying. The first is the plainest."""
+        values: dict[str, float | Array] = {**dict.fromkeys(self.linear + self.others, 1.0), **self._points}
+        for name in self.others:
+            if name in self.cuts:
+                settings = np.unique(self._points[self.cuts[name]])
+                yield np.concatenate([[np.median(settings)], (settings[1:] + settings[:-1]) / 2])
+            else:
+                values[name], tries = candidates(self._trees, name, values)
+                yield np.concatenate([[values[name]], tries])
+
+
+def _best(solution: Solution, count: int) -> Array:
+    best: Array = solution.parameters[np.argsort(solution.chi_square, kind="stable")[:count]]
+    return best
+
+
+def _scan(problem: _Problem, starts: Array, index: int, tries: Array) -> Array:
+    """Each start with one constant set to each of the tries, best first: (starts, tries, constants)."""
+    table = np.repeat(starts[:, None], len(tries), axis=1)
+    table[:, :, index] = tries
+    misfits = solve(problem, table.reshape(-1, starts.shape[1]), 0).chi_square.reshape(len(starts), -1)
+    return np.take_along_axis(table, np.argsort(misfits, axis=1, kind="stable")[:, :, None], axis=1)
+
+
+def _round(problem: _Problem, best: Array, choices: list[Array], key: str) -> Array:
+    """Starts for local fits: the best with one constant changed, and draws improved a constant at a time."""
+    draws = scattered(len(choices), _DRAWS, key)
+    drawn = [tries[(row * len(tries)).astype(int)] for tries, row in zip(choices, draws, strict=True)]
+    swept, starts = np.vstack([best, _best(solve(problem, np.array(drawn).T, 0), _SWEPT)]), [best]
+    for index in np.argsort(draws[:, 0]).tolist():
+        scanned = _scan(problem, np.vstack([best, swept]), index, choices[index])
+        starts.append(scanned[0, :2])
+        swept = scanned[1:, 0]
+    return np.vstack([*starts, swept])
+
+
+def _search(problem: _Problem, start: Mapping[str, float], rounds: int, key: int) -> dict[str, float]:
+    solution = solve(problem, np.zeros((1, 0)), 0) if not problem.others else None
+    if solution is None:
+        choices = list(problem.choices())
+        named = list(zip(problem.others, choices, strict=True))
+        best = np.array([[start.get(name, tries[0]) for name, tries in named]])
+        # A threshold has no slope to follow.
+        moved = [
+            _scan(problem, best, at, tries)[0, :3]
+            for at, (name, tries) in enumerate(named)
+            if name in problem.cuts
+        ]
+        solution = solve(problem, np.vstack([best, *moved]), _STEPS)
+        for attempt in range(rounds):
+            if (start or attempt) and agrees(solution.chi_square.min(), problem.dof):
+                break
+            solution = solve(
+                problem, _round(problem, _best(solution, 1), choices, f"{key} {attempt}"), _STEPS
+            )
+        solution = solve(problem, _best(solution, 1), 5 * _STEPS)
+    values = [*solution.parameters[0].tolist(), *np.nan_to_num(solution.coefficients[0]).tolist()]
+    return dict(zip(problem.others + problem.linear, values, strict=True))
+
+
+@np.errstate(all="ignore")
+def optimum(trees: Sequence[Node], readings: Readings, start: Mapping[str, float]) -> dict[str, float]:
+    """Least squares for every name that is not an input. `start` is an earlier fit, or empty."""
+    if len(trees) == 1:
+        return _search(_Problem(trees, readings), start, _ROUNDS, len(readings))
+    # Apart, the outputs are far smaller problems. What they share is then settled together.
+    values: dict[str, float] = {}
+    for output, tree in enumerate(trees):
+        problem = _Problem([tree], readings.only(output))
+        values |= _search(problem, {**start, **values}, _ROUNDS, len(readings))
+    return _search(_Problem(trees, readings), values, 1, len(readings))
