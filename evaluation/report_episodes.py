@@ -18,7 +18,7 @@ OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "recovered": ("Recovered", "The claim is close to the law, inside and beyond the probed range."),
     "lucky": ("Lucky", "Recovered, although the law's own form fitted to these readings would not be."),
     "missed": ("Wrong inference", "The readings were enough for someone who knew the law's form."),
-    "thin": ("Too little evidence", "Even the law's own form fitted to these readings misses the law."),
+    "thin": ("Too little evidence", "Even given the law's form, these readings do not pin it down."),
     "failed": ("Not recovered", "Without the world, the report cannot say whether the readings were enough."),
     "unfinished": ("Never submitted", "The agent stopped, or its steps ran out."),
     "outage": ("Outage", "A server or a model did not answer. The episode counts in no figure."),
@@ -56,9 +56,11 @@ def _outcome(result: Result, has_world: bool, support: Support | None) -> Outcom
         return "unfinished"
     if not has_world:
         return "recovered" if result.recovered else "failed"
-    if support and support.would_recover:
-        return "recovered" if result.recovered else "missed"
-    return "lucky" if result.recovered else "thin"
+    if support is None or not support.would_recover:
+        return "lucky" if result.recovered else "thin"
+    if result.recovered:
+        return "recovered"
+    return "thin" if support.undetermined else "missed"
 
 
 def _typeset(names: Names, equation: str | None, secondary: str | None = None) -> list[dict[str, Any]]:

@@ -59,8 +59,8 @@ def test_broken_world_on_a_dark_phone(browser, server_url):
         page.click("#chooser summary")
         page.select_option("#task", "broken_world")
         page.check("#reference")
-        page.get_by_role("button", name="New world").click()
         expect(page.locator("#world-name")).to_have_text("Broken World")
+        expect(page.locator("#world-facts")).to_have_text("reference")
         for point in [(2, 1, 1), (2, 1, -3), (6.4, 2, 2), (6.6, 2, 2)]:
             probe(page, *point)
         page.check("#split")

@@ -3,7 +3,7 @@
 import { askToken, awaitRetry, dismiss } from "./notice.js";
 import { keep, recall } from "./tab.js";
 
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = 20_000;
 const FIRST_DELAY_MS = 2000;
 const LONGEST_DELAY_MS = 20_000;
 
@@ -23,14 +23,14 @@ export class CallError extends Error {
 export const toJson = (body) => JSON.stringify(body).replace(/"seed":"(-?\d+)"/, '"seed":$1');
 
 /** One attempt: a GET, or a POST if there is a body. */
-export async function call(path, body) {
+export async function call(path, body, timeoutMs = TIMEOUT_MS) {
   const headers = { "X-Session-Id": recall("session") };
   if (recall("token")) headers.Authorization = `Bearer ${recall("token")}`;
   if (body) headers["Content-Type"] = "application/json";
   const request = { method: body ? "POST" : "GET", headers, body: body && toJson(body), cache: "no-store" };
   let response, answer;
   try {
-    response = await fetch(path, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    response = await fetch(path, { ...request, signal: AbortSignal.timeout(timeoutMs) });
     answer = await response.json();
   } catch {
     if (!response || response.ok) throw new CallError(0, "");
@@ -54,12 +54,12 @@ function stall(wait) {
 }
 
 /** The same call, repeated until the server gives an answer or a final refusal. */
-export async function persist(path, body) {
+export async function persist(path, body, timeoutMs) {
   let delay = 0;
   try {
     for (;;) {
       try {
-        return await call(path, body);
+        return await call(path, body, timeoutMs);
       } catch (error) {
         if (error.status === 401) {
           await stall(async () => keep("token", await askToken(Boolean(recall("token")))));

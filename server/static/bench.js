@@ -43,7 +43,7 @@ function dial(name, [min, max], quantity = {}, index) {
     { for: box.id },
     el("b", {}, name),
     quantity.meaning && el("span", { class: "hint" }, quantity.meaning),
-    el("span", { class: "hint" }, `${number(min)} to ${number(max)} ${quantity.unit ?? ""}`),
+    el("span", { class: "hint" }, `${number(min)} to ${number(max)}`, quantity.unit && ` (${quantity.unit})`),
   );
   return el("div", { class: "dial" }, label, slider, box);
 }
@@ -91,9 +91,11 @@ view((episode) => [episode.observation], ({ observation }) => {
   const reading = latest && [el("b", {}, settings(latest.outputs, 9)), ` at ${settings(latest.inputs, 7)}`];
   fill(byId("bench-reply"), reading).classList.remove("bad");
   const isLast = left === 1 && !observation.result;
-  const facts = [`${left} of ${count(used + left, "step")} left`, count(log.length, "experiment")];
+  const facts = [
+    `${left} of ${count(used + left, "step")} left`,
+    `${log.length} of ${observation.metadata.par} penalty-free probes`,
+  ];
   if (probes < left - 1) facts.push(`${probes} more allowed`);
-  if (observation.metadata.par) facts.push(`full marks up to ${observation.metadata.par}`);
   fill(
     byId("budget"),
     bar(left / (used + left)),

@@ -116,6 +116,6 @@ export function resume() {
 
 /** On coming back to the tab: show what was sent to its session meanwhile. A failure waits for the next step. */
 export function glance() {
-  if (!state.own || state.own.observation.result || isStalled()) return;
-  inTurn(() => call("observation").then(catchUp, () => {}));
+  const { own } = state;
+  if (own && !own.observation.result) call("observation").then((reply) => state.own === own && catchUp(reply), () => {});
 }

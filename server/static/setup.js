@@ -54,6 +54,10 @@ export function setUp() {
   fill(byId("task"), state.tasks.map((task) => el("option", { value: task.task_id }, label(task))));
   byId("task").addEventListener("change", onTask);
   byId("reference").addEventListener("change", showFields);
+  // While there is nothing to lose, a choice takes effect at once.
+  byId("setup").addEventListener("change", ({ target }) => {
+    if (target.id !== "seed" && !state.watched && state.own?.observation.steps_used === 0) start(chosenOptions());
+  });
   byId("setup").addEventListener("submit", async (event) => {
     event.preventDefault();
     leave();

@@ -7,6 +7,7 @@ import { state, update } from "./state.js";
 import { randomName } from "./tab.js";
 
 const STEP_MS = 800;
+const PATIENCE_MS = 180_000;
 /** `{id, options, transcript, taken}` */
 let show = null;
 let timer = null;
@@ -44,12 +45,13 @@ function goTo(taken) {
   const { steps } = show.transcript;
   show.taken = taken;
   const step = steps[taken - 1];
-  const where = state.hasSecret ? "plays a public world, not this server's secret one. " : "";
+  const where = state.hasSecret ? "It plays a public world, not this server's secret one. " : "";
   const doing = step ? `Step ${taken} of ${steps.length}: ${describeAction(step.action)}` : "Ready.";
   fill(byId("watch-caption"), where + (taken < steps.length ? doing : `Done in ${steps.length} steps.`));
   showControls(taken < steps.length);
   if (taken === steps.length) setPlaying(false);
-  update({ watched: frame(show), point: step?.experiment?.inputs ?? state.point });
+  const watched = frame(show);
+  update({ watched, point: watched.observation.experiment_log.at(-1)?.inputs ?? state.point });
 }
 
 export function leave() {
@@ -63,11 +65,11 @@ export function leave() {
 export async function watch(options) {
   leave();
   const mine = (show = { id: randomName(), options });
-  fill(byId("watch-caption"), "is at work…");
+  fill(byId("watch-caption"), "At work…");
   showControls(false);
   byId("watching").hidden = false;
   try {
-    mine.transcript = await persist("lab/scientist", options);
+    mine.transcript = await persist("lab/scientist", options, PATIENCE_MS);
   } catch (error) {
     if (show === mine) leave();
     return complain("The scientist cannot play that.", error.message);
@@ -82,7 +84,8 @@ export async function watch(options) {
   document.body.classList.add("watching");
   goTo(0);
   setPlaying(true);
-  byId("watch-pause").focus();
+  byId("watch-pause").focus({ preventScroll: true });
+  scrollTo(0, 0);
 }
 
 byId("watch-pause").addEventListener("click", () => setPlaying(timer === null));
