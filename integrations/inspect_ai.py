@@ -18,7 +18,7 @@ from ..actions import find_actions
 from ..environment import Episode
 from ..evaluation.export import plan_resets
 from ..evaluation.plans import parse_numbers
-from ..evaluation.recording import _PASS
+from ..evaluation.recording import PASS
 from ..evaluation.runs import Venue
 from ..models import Observation, Reply
 from ..players.model import DEFAULT_CALLS_PER_MESSAGE, SPARE_MESSAGES
@@ -131,7 +131,7 @@ def grade() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         episode = _episode()
         while episode.result is None:
-            episode.step(_PASS)
+            episode.step(PASS)
         result = episode.result
         return Score(
             value={

@@ -16,7 +16,7 @@ from science_env import Registry
 from science_env.client import ScienceEnvClient
 
 from .servers import ROOT, Process, environment, free_port, http
-from .trainers import calls_for, in_process, run
+from .trainers import QUICK, calls_for, in_process, run
 
 UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 NOT_SHIPPED = {".ci", ".github", "benchmarks", "deploy", "docs", "examples", "tests", "validation"}
@@ -75,13 +75,14 @@ def test_an_install_is_one_whole_package_that_serves_and_evaluates(source, tmp_p
     assert added == {command.relative_to(venv), *(site / "science_env" / path for path in shipped)}
 
     port, calls = free_port(), calls_for(**WORLD)
-    with Process([command, "serve"], port, env=environment(port), cwd=tmp_path) as running:
+    with Process([command, "serve"], port, env=environment(port) | QUICK, cwd=tmp_path) as running:
         with ScienceEnvClient(running.url) as env:
             assert [info.task_id for info in env.tasks()] == list(Registry().tasks)
             env.reset(**WORLD)
             played = [env.step({"action_type": name, **arguments}) for name, arguments in calls]
         with http(running.url, follow_redirects=True) as client:
             assert "<html" in client.get("/web").text
+            assert len(client.get("/lab/plotly.js").content) > 10**6
     assert played == in_process(calls, **WORLD)
 
     flags = "--agent scientist --task named_world,harmonic_world --seeds 0 --workers 1 --out run.jsonl"
@@ -91,6 +92,8 @@ def test_an_install_is_one_whole_package_that_serves_and_evaluates(source, tmp_p
         ("named_world", True),
         ("harmonic_world", True),
     ]
+    run(command, "report", "run.jsonl", "--no-baselines", cwd=tmp_path)
+    assert "harmonic_world" in (tmp_path / "run.html").read_text(encoding="utf-8")
 
 
 def test_openenvs_uv_launcher_starts_the_server(source, tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 import gc
 import inspect
 import json
-import re
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import pytest
 from science_env import NoEpisodeError, OptionsError, OutageError, ScienceEnvironment
 from science_env.integrations.trl import ScienceToolEnv
 from science_env.models import ACTION_TYPES
-from science_env.tools import outcome
+from science_env.tools import action_of, outcome
 
 from .servers import ROOT, http, server
 from .trainers import PROGRAMS, SCIENCE_ENV, calls_for, in_process, run, venv_python
@@ -165,21 +164,41 @@ def test_a_real_trainer_reads_the_tools_and_collects_our_rewards(server_url, tmp
 
 
 _READ_RUN = """
-import glob, json, pandas, torch
+import glob, json, torch
+from pyarrow.parquet import read_table
 from safetensors.torch import load_file
 before, after = (load_file(f"{folder}/model.safetensors") for folder in ("warm", "grpo"))
-steps = [pandas.read_parquet(path).to_dict("records") for path in sorted(glob.glob("grpo/completions/*"))]
+steps = [read_table(path).to_pylist() for path in sorted(glob.glob("grpo/completions/*"))]
 print(json.dumps({"steps": steps, "moved": any(not torch.equal(before[key], after[key]) for key in before)}))
 """
+
+
+def replayed(completion):
+    """The last observation of a logged rollout. The log's table gives a call every key of every other."""
+
+    def given(value):
+        return (
+            {key: given(each) for key, each in value.items() if each is not None}
+            if isinstance(value, dict)
+            else value
+        )
+
+    env = ScienceEnvironment()
+    observation = env.reset(**WORLD)
+    for call in (call["function"] for message in completion for call in message.get("tool_calls") or []):
+        if call["name"] in ACTION_TYPES:
+            observation = env.step(action_of(call["name"], given(call["arguments"])))
+    return observation
 
 
 @pytest.mark.slow
 def test_the_training_script_takes_two_steps_on_rewards_from_our_grader(tmp_path):
     python = venv_python("trl")
-    export_episodes(tmp_path, "0-39")
+    # It learns this one world nearly by heart, so that its samples earn scores, and not all the same.
+    export_episodes(tmp_path, "0")
     run(python, PROGRAMS / "warm_start.py", cwd=tmp_path, seconds=1800)
     flags = (
-        "--model warm --worlds 1 --output_dir grpo --max_steps 2 --use_cpu --bf16 false --temperature 0.7 "
+        "--model warm --worlds 1 --output_dir grpo --max_steps 2 --use_cpu --bf16 false "
         "--learning_rate 1e-4 --logging_steps 1 --log_completions --report_to none"
     )
     run(python, ROOT / "examples" / "train_grpo.py", *flags.split(), cwd=tmp_path, seconds=1800)
@@ -187,14 +206,9 @@ def test_the_training_script_takes_two_steps_on_rewards_from_our_grader(tmp_path
 
     assert trained["moved"]
     assert len(trained["steps"]) == 2
-    graded = 0
     for rollouts in trained["steps"]:
-        assert len({each["ScienceToolEnv"] for each in rollouts}) > 1
-        for rollout in rollouts:
-            env = ScienceEnvironment()
-            observation = env.reset(**WORLD)
-            for call in re.findall(r"<tool_call>\n(.*)\n</tool_call>\s*user", rollout["completion"]):
-                observation = env.step(call)
-            graded += observation.done
-            assert rollout["ScienceToolEnv"] == pytest.approx(observation.cumulative_reward, abs=1e-6)
-    assert graded
+        rewards = [each["ScienceToolEnv"] for each in rollouts]
+        ends = [replayed(each["completion"]) for each in rollouts]
+        assert rewards == pytest.approx([end.cumulative_reward for end in ends], abs=1e-6)
+        assert len(set(rewards)) > 1
+        assert any(end.result and end.result.score > 0.5 for end in ends)

@@ -22,6 +22,8 @@ OFFLINE = {
     "HF_HUB_DISABLE_UPDATE_CHECK": "1",
     "HF_HUB_OFFLINE": "1",
 }
+# uv installs no bytecode, and without it these libraries are compiled anew by every process.
+QUICK = {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def calls_for(**options):
@@ -54,20 +56,23 @@ def in_process(calls, **options):
 
 def venv_python(name):
     """The interpreter of a library that needs an environment of its own. Skips if there is none."""
-    python = Path(os.environ.get("TRAINER_VENVS", ROOT)) / f".venv-{name}" / "bin" / "python"
+    # `openenv validate` refuses a root that holds links anywhere but under .venv.
+    python = Path(
+        os.environ.get("TRAINER_VENVS", ROOT / ".venv" / "trainers"), name, "bin", "python"
+    ).absolute()
     if not python.exists():
-        pytest.skip(f"needs {python.parents[1]}, which `make .venv-{name}` builds")
+        pytest.skip(f"needs {python.parents[1]}, which `make trainers` builds")
     return python
 
 
 def run(*command, cwd, seconds=300, **variables):
     """A program's output. It finds its neighbours and this environment's programs on the PATH."""
     folders = (Path(command[0]).parent, Path(sys.executable).parent, os.environ["PATH"])
-    path = {"PATH": os.pathsep.join(map(str, folders)), "OMP_NUM_THREADS": "1"}
+    path = {"PATH": os.pathsep.join(map(str, folders))}
     finished = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
-        env=environment() | OFFLINE | path | variables,
+        env=environment() | OFFLINE | QUICK | path | variables,
         capture_output=True,
         encoding="utf-8",
         timeout=seconds,
