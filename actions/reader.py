@@ -195,8 +195,26 @@ def _typed(raw: object, world: World) -> tuple[ActionType, Mapping[Any, Any]]:
     )
 
 
+def _clean_probe(raw: object, world: World) -> dict[str, float] | None:
+    """The inputs of an experiment that needs no tolerance. Most steps are one, so they take a short cut."""
+    if type(raw) is not dict or len(raw) != 2 or raw.get("action_type") != "run_experiment":
+        return None
+    given = raw.get("inputs")
+    if type(given) is not dict or len(given) != len(world.inputs):
+        return None
+    probe = {}
+    for each in world.inputs:
+        value: Any = given.get(each.name)
+        if type(value) not in (float, int) or not each.low <= value <= each.high:
+            return None
+        probe[each.name] = value + 0.0
+    return probe
+
+
 def read_action(raw: object, world: World) -> Action:
     """The action that was meant. Fields that it does not use are ignored, whatever they hold."""
+    if probe := _clean_probe(raw, world):
+        return {"action_type": "run_experiment", "inputs": probe}
     action_type, body = _typed(raw, world)
     action: Action = {"action_type": action_type}
     _READERS[action_type](action, Fields(body), world)

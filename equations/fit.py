@@ -1,7 +1,9 @@
 """A law's constants as unknowns: which they are, how its values depend on them, and a bounded refit."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -73,20 +75,26 @@ def _nudges(count: int) -> Array:
     return np.hstack([np.zeros((count, 1)), steps, -steps])[:, :, None]
 
 
+def _moved(points: Values, constants: Mapping[str, float], moves: Iterable[Any]) -> Values:
+    """The points, and each constant after its relative move. A constant of 0 moves as 1 would."""
+    values = dict(points)
+    for (name, start), move in zip(constants.items(), moves, strict=True):
+        values[name] = start + (start or 1.0) * move
+    return values
+
+
+@np.errstate(all="ignore")
 def slopes(
     tree: Node, points: Values, constants: Mapping[str, float], change: Array | None = None
 ) -> tuple[Array, Array]:
     """The values, and a row for each constant of their slopes against its relative change."""
     count = len(constants)
-    start = np.array(list(constants.values()))[:, None, None]
     moves = _nudges(count) if change is None else _nudges(count) + change[:, None, None]
-    nudged = start + np.where(start == 0, 1.0, start) * moves
-    values = evaluate(tree, {**points, **dict(zip(constants, nudged, strict=True))})
-    values = values.reshape(2 * count + 1, -1)
-    with np.errstate(all="ignore"):
-        return values[0], (values[1 : count + 1] - values[count + 1 :]) / (2 * _NUDGE)
+    values = evaluate(tree, _moved(points, constants, moves)).reshape(2 * count + 1, -1)
+    return values[0], (values[1 : count + 1] - values[count + 1 :]) / (2 * _NUDGE)
 
 
+@np.errstate(all="ignore")
 def refit(
     tree: Node, points: Values, constants: Mapping[str, float], target: Array, change: Array, tolerance: float
 ) -> Array | None:
@@ -96,26 +104,35 @@ def refit(
     """
     size = np.abs(target)
     finite = np.isfinite(target)
-    if not finite.any():
+    if not (defined := np.count_nonzero(finite)):
         return None
     # Every point counts about equally, however large the law grows at some of them.
-    weights = 1 / (size + np.sort(size[finite])[finite.sum() // 2] + 1e-300)
-    best, stalls = np.inf, 0
+    weights = 1 / (size + (np.partition(size, defined // 2)[defined // 2] + 1e-300))
+    best, stalls = math.inf, 0
     for _ in range(_MAX_ITERATIONS):
-        values, rows = slopes(tree, points, constants, change)
-        with np.errstate(all="ignore"):
-            residual, rows = (target - values) * weights, rows * weights
-            usable = np.isfinite(residual + rows.sum(axis=0))
+        values = evaluate(tree, _moved(points, constants, change.tolist()))
+        residual = (target - values) * weights
+        misfit = float(np.abs(residual).max())
+        if has_gaps := not math.isfinite(misfit):
             misfit = np.abs(residual[np.isfinite(residual)]).max(initial=0.0)
         if misfit <= tolerance:
-            return change if (np.isfinite(values) == finite).all() else None
+            return None if has_gaps and (np.isfinite(values) != finite).any() else change
         stalls = stalls + 1 if misfit > 0.99 * best else 0
         best = min(best, misfit)
-        if stalls == 3 or not usable.any() or not len(change):
+        if stalls == 3 or not len(change):
             return None
-        step = np.linalg.lstsq(rows.T[usable], residual[usable], rcond=1e-8)[0]
-        stride = np.abs(step).max()
-        if not tolerance * 1e-3 < stride < np.inf:
+        step = _step(slopes(tree, points, constants, change)[1] * weights, residual)
+        stride = max(map(abs, step.tolist()))
+        if not tolerance * 1e-3 < stride < math.inf:
             return None
         change = change + step * min(1.0, _MAX_STRIDE / stride)
     return None
+
+
+def _step(rows: Array, residual: Array) -> Array:
+    """The least-squares step, from the points where everything is finite."""
+    if not math.isfinite(rows.sum() + residual.sum()):
+        usable = np.isfinite(residual + rows.sum(axis=0))
+        rows, residual = rows[:, usable], residual[usable]
+    step: Array = np.linalg.lstsq(rows.T, residual, rcond=1e-8)[0]
+    return step

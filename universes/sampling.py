@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..equations import Array, Node, evaluate
+from ..models import Range
 from .base import Input, World
 from .dice import gaussian, rounded, uniforms
 
@@ -48,6 +50,14 @@ class Piece:
         return Piece(self.output, self.regime, self.tree, points, self.truth[keep], inside, self.undefined)
 
 
+@lru_cache(maxsize=1024)
+def _stretches(low: float, high: float, beyond: tuple[Range, ...]) -> tuple[Array, Array]:
+    """Knots that map a draw under a half into the range, and one over a half into a stretch beyond it."""
+    stretches = [(low, high)] * len(beyond) + list(beyond)
+    knots = [(index + side) / len(stretches) for index in range(len(stretches)) for side in (0, 1)]
+    return np.array(knots), np.ravel(stretches)
+
+
 def _points(inputs: tuple[Input, ...], key: bytes, count: int) -> dict[str, Array]:
     """`count` points inside, then as many where each input is beyond by even odds and at least one is."""
     table = uniforms(key, len(inputs), 2 * count)
@@ -57,12 +67,9 @@ def _points(inputs: tuple[Input, ...], key: bytes, count: int) -> dict[str, Arra
         values = each.low + each.width * draws
         if each.beyond:
             # One draw serves twice: which stretch it falls in, and where in that stretch.
-            stretches = [(each.low, each.high)] * len(each.beyond) + list(each.beyond)
-            outer = draws[count:].copy()
-            forced = slice(extending.index(each.name), None, len(extending))
-            outer[forced] = 0.5 + outer[forced] / 2
-            knots = [(index + side) / len(stretches) for index in range(len(stretches)) for side in (0, 1)]
-            values[count:] = np.interp(outer, knots, [end for stretch in stretches for end in stretch])
+            forced = draws[count + extending.index(each.name) :: len(extending)]
+            forced[:] = 0.5 + forced / 2
+            values[count:] = np.interp(draws[count:], *_stretches(each.low, each.high, each.beyond))
         points[each.name] = values
     return points
 
