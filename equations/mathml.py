@@ -39,6 +39,8 @@ def _name(name: str) -> str:
     if not index:
         stem = stem.rstrip("0123456789")
         index = name[len(stem) :].strip("_")
+    if len(stem) > 1 and stem not in _LETTERS:
+        return _leaf("mi", name)
     if not stem or not index:
         return _symbol(stem or name)
     return _tag("msub", _symbol(stem), _symbol(index.replace("_", ",")))

@@ -242,6 +242,14 @@ def test_mathml_keeps_names_as_text():
     assert "".join(ElementTree.fromstring(markup).itertext()) == "a&b=[<script><2]"
 
 
+@pytest.mark.parametrize(
+    ("name", "markup"),
+    [("stopping_voltage", "<mi>stopping_voltage</mi>"), ("theta1", "<msub><mi>θ</mi><mn>1</mn></msub>")],
+)
+def test_mathml_gives_subscripts_to_letters_only(name, markup):
+    assert markup in to_mathml(Var(name))
+
+
 def test_sympy_export_does_no_arithmetic():
     tower = Num(9.0)
     for _ in range(4):
