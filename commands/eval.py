@@ -1,3 +1,4 @@
+import signal
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -132,10 +133,14 @@ def command(
     run = Run(players, plan, path, venue)
     typer.echo(f"{len(run)} episodes, {run.finished} of them already in {path}.", err=True)
     status = 1
+    # A scheduler's SIGTERM then stops the workers too, as Ctrl-C does.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _play(run, workers)
     except KeyboardInterrupt:
         status = _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     _show(run.transcripts, style)
     if missing := len(run) - run.finished:
         advice = f"To play them, run the same command with --out {path}"

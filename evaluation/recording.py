@@ -13,7 +13,7 @@ from ..players import Player
 from .transcripts import Message, Step, Transcript
 
 # Spends a step and changes no part of the grade.
-_PASS = {"action_type": "flag_observation", "observation_text": "Pass."}
+PASS = {"action_type": "flag_observation", "observation_text": "Pass."}
 
 
 def _storable(action: Any) -> Any:
@@ -59,7 +59,7 @@ class Recorder:
 
     def pass_step(self) -> Observation:
         """Spend a step for a player that has stopped."""
-        return self._take(_PASS, passed=True)
+        return self._take(PASS, passed=True)
 
     def _take(self, action: Any, *, passed: bool) -> Observation:
         before = self.latest

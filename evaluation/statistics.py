@@ -17,6 +17,7 @@ Facet: TypeAlias = Literal["agent", "task_id", "task_version", "split", "noise",
 CONDITIONS: tuple[Facet, ...] = ("task_id", "task_version", "split", "noise", "prior", "agent")
 """Episodes that differ in one of these measure different things, so by default they are not pooled."""
 _QUANTILE = 0.975
+_Z = NormalDist().inv_cdf(_QUANTILE)
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,20 @@ def share_interval(values: Sequence[float]) -> Estimate:
     share, count = fmean(values), len(values)
     if count == 1:
         return Estimate(share, None, None)
-    pull = NormalDist().inv_cdf(_QUANTILE) ** 2 / count
+    pull = _Z**2 / count
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Estimate(share, min(share, max(0.0, centre - margin)), max(share, min(1.0, centre + margin)))
+
+
+def _share_difference(gains: Sequence[float]) -> Estimate:
+    """Bonett and Price's interval for paired shares, which adds one pair that goes each way."""
+    mean, count = fmean(gains), len(gains) + 2
+    if len(gains) == 1:
+        return Estimate(mean, None, None)
+    centre, changed = sum(gains) / count, (sum(map(abs, gains)) + 2) / count
+    margin = _Z * math.sqrt((changed - centre**2) / count)
+    return Estimate(mean, max(-1.0, centre - margin), min(1.0, centre + margin))
 
 
 def _facets(transcript: Transcript) -> dict[Facet, Any]:
@@ -160,6 +171,6 @@ def compare_priors(transcripts: Iterable[Transcript]) -> list[PriorEffect]:
         for less, more in combinations(PRIORS, 2):
             if scores := _gains(results, less, more, lambda result: result.score):
                 recoveries = _gains(results, less, more, lambda result: result.recovered)
-                estimates = mean_interval(scores, -1.0), mean_interval(recoveries, -1.0)
+                estimates = mean_interval(scores, -1.0), _share_difference(recoveries)
                 effects.append(PriorEffect(group, less, more, len(scores), *estimates))
     return effects

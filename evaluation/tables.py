@@ -75,8 +75,8 @@ def _effect_table(effects: list[PriorEffect]) -> Table:
     columns: dict[str, Callable[[PriorEffect], str]] = {
         "priors": lambda each: f"{each.more} - {each.less}",
         "pairs": lambda each: str(each.pairs),
-        "score (95% CI)": lambda each: _estimate(each.score, "+.3f"),
-        "recovered (95% CI)": lambda each: _estimate(each.recovered, "+.1%"),
+        "score (95% CI)": lambda each: _estimate(each.score, "+z.3f"),
+        "recovered (95% CI)": lambda each: _estimate(each.recovered, "+z.1%"),
     }
     return _table("Priors, as differences on the same worlds", effects, columns)
 

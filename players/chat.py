@@ -102,12 +102,16 @@ class Chat:
         settings = self._settings
         chosen = {"temperature": settings.temperature, self._limit_name: settings.max_tokens}
         body = {name: value for name, value in chosen.items() if value is not None}
+        # Options such as tool_choice are refused in a request without tools.
+        extra = {
+            name: value for name, value in (settings.extra_body or {}).items() if tools or "tool" not in name
+        }
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self._model,
                 messages=messages,
                 tools=tools or openai.omit,
-                extra_body=body | (settings.extra_body or {}),
+                extra_body=body | extra,
             )
         except openai.APITimeoutError:
             raise OutageError(self._cause(f"did not answer within {settings.timeout:g} s")) from None

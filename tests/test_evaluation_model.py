@@ -95,7 +95,8 @@ def _without_tools(refusal):
     ],
 )
 def test_a_server_without_tools_gets_json_in_text(play, refusal):
-    transcript, chat = play(_without_tools(refusal), retries=0)
+    transcript, chat = play(_without_tools(refusal), retries=0, extra_body='{"tool_choice": "auto"}')
+    assert "tool_choice" in chat.requests[0] and "tool_choice" not in chat.requests[-1]
     assert transcript.result.recovered and transcript.verdict.extras["tools"] == "text"
     assert "flag_observation" in chat.requests[-1]["messages"][0]["content"]
 

@@ -3,7 +3,6 @@
 # Fixtures are imported and then named as arguments.
 # ruff: noqa: F811
 import json
-import signal
 import subprocess
 import sys
 import threading
@@ -136,11 +135,11 @@ def test_model_episodes_run_at_the_same_time(science_env, monkeypatch):
         assert science_env(*MODEL, "--seeds", "0-3").status == 0
 
 
-def test_ctrl_c_keeps_what_was_finished_and_waits_for_no_model(tmp_path):
+def test_an_interruption_keeps_what_was_finished_and_waits_for_no_model(tmp_path):
     def script(request):
         if len(chat.requests) < 3:
             return SUBMIT
-        process.send_signal(signal.SIGINT)
+        process.terminate()
         return hang()
 
     with ChatServer(script) as chat:
@@ -150,8 +149,6 @@ def test_ctrl_c_keeps_what_was_finished_and_waits_for_no_model(tmp_path):
             cwd=tmp_path,
             stderr=subprocess.PIPE,
             text=True,
-            # A shell's background job starts with this signal ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         _, err = process.communicate(timeout=240)
     assert process.returncode == 130 and "8 of 10 episodes have no score" in err and "Traceback" not in err

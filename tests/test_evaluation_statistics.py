@@ -69,6 +69,13 @@ def test_priors_are_compared_only_on_worlds_finished_under_both(episode):
     assert "| full - none | 5 | +0.072 (+0.018 to +0.126) |" in to_markdown(run_tables(run)[-1])
 
 
+def test_a_few_pairs_that_all_agree_still_leave_doubt(episode):
+    run = [episode(seed, *case) for seed in range(5) for case in ((0.1, "none"), (0.9, "full"))]
+    recovered = compare_priors(run)[0].recovered
+    # 5/7 - 1.96 * sqrt((1 - (5/7)**2) / 7)
+    assert (recovered.mean, recovered.low, recovered.high) == (1, pytest.approx(0.1958, abs=1e-4), 1)
+
+
 def test_unlike_conditions_are_not_pooled_and_names_stay_text(episode):
     (table,) = run_tables([episode(0, 0.5, noise=2.0), episode(0, None, agent="a|<b>\n_c_")])
     assert to_markdown(table).splitlines()[2:] == [
