@@ -23,7 +23,7 @@ class Job:
 def main() -> None:
     parser = HfArgumentParser((Job, GRPOConfig))
     # The budget covers a whole episode: every call, and every result.
-    parser.set_defaults(max_completion_length=2048)
+    parser.set_defaults(max_completion_length=4096)
     job, config = parser.parse_args_into_dataclasses()
     # A model that reasons at length would use it up before its first experiment.
     config.chat_template_kwargs = config.chat_template_kwargs or {"enable_thinking": False}

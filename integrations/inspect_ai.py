@@ -56,16 +56,16 @@ def _step(action: object) -> Observation:
     return _keep(episode)
 
 
-def _tool(tool: tools.Tool) -> Tool:
+def _tool(name: str, description: str, schema: dict[str, Any]) -> Tool:
     # Inspect passes arguments on untouched only to a parameter of this name and type.
     async def execute(**kwargs: Any) -> str:
-        observation = _step(tools.action_of(tool.name, kwargs))
+        observation = _step(tools.action_of(name, kwargs))
         if observation.error and not observation.done:
             raise ToolError(tools.outcome(observation).removeprefix("Error: "))
         return tools.outcome(observation)
 
-    parameters = ToolParams.model_validate(tool.parameters | {"additionalProperties": True})
-    return ToolDef(execute, tool.name, tool.description, parameters).as_tool()
+    parameters = ToolParams.model_validate(schema | {"additionalProperties": True})
+    return ToolDef(execute, name, description, parameters).as_tool()
 
 
 @solver
@@ -75,7 +75,7 @@ def laboratory() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         observation = _keep(Episode.start(_registry(), state.metadata))
         state.user_prompt.text = tools.opening(observation)
-        state.tools = [_tool(tool) for tool in tools.TOOLS]
+        state.tools = [_tool(tool.name, tool.description, tool.parameters) for tool in tools.TOOLS]
         return state
 
     return solve
@@ -109,7 +109,10 @@ async def _act(state: TaskState, limit: int) -> None:
         )
         return
     allowed = message.model_copy(update={"tool_calls": message.tool_calls[:limit]})
-    executed = await execute_tools([*state.messages[:-1], allowed], state.tools)
+    # Without a schema, Inspect leaves it to the episode to mend a call or name its mistake.
+    names = {call.function for call in message.tool_calls[:limit] if call.function}
+    unchecked = [_tool(name, "An action.", {}) for name in names]
+    executed = await execute_tools([*state.messages[:-1], allowed], unchecked)
     state.messages.extend(executed.messages)
     error = ToolCallError("limit", f"Not run: a message may hold at most {limit} actions.")
     for call in message.tool_calls[limit:]:
@@ -149,7 +152,7 @@ def grade() -> Scorer:
 
 def _numbers(given: Numbers, what: str) -> list[int]:
     """Inspect's command line makes a number of `3`, a text of `0-9` and a list of `1,2`."""
-    parts = [given] if isinstance(given, int | str) else given
+    parts = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     return parse_numbers(",".join(map(str, parts)), what) if parts else []
 
 

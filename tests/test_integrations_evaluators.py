@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from science_env import OptionsError
+from science_env.integrations.inspect_ai import discovery
 from science_env.models import ACTION_TYPES
 from science_env.tools import INSTRUCTIONS, outcome
 
 from .chat_server import Answer, ChatServer, calls, say
 from .servers import ROOT
-from .trainers import calls_for, in_process, run, venv_python
+from .trainers import UV, calls_for, in_process, run, venv_python
 
 VERIFIERS_CONFIG = ROOT / "examples" / "verifiers.toml"
 PROSE = "Let me think about this."
@@ -30,6 +32,7 @@ def streamed(text):
     return Answer(body=events.encode(), headers={"content-type": "text/event-stream"})
 
 
+@pytest.mark.skipif(not UV, reason="needs uv, which verifiers would otherwise download")
 def test_a_verifiers_rollout_earns_the_in_process_reward(server_url, tmp_path):
     python = venv_python("verifiers")
     resets = tomllib.loads(VERIFIERS_CONFIG.read_text())["env"]["taskset"]["resets"]
@@ -67,6 +70,8 @@ def test_inspect_eval_gives_the_in_process_scores(tmp_path):
         for task in ("harmonic_world", "drift_world", "force_lab")
     }
     scripts = {task: calls_for(**world) for task, world in worlds.items()}
+    untidy = ("run_experiment", {"inputs": {"alpha": "2", "β": 1}, "equation": None})
+    scripts["harmonic_world"][:0] = [untidy, ("reset", {})]
     expected = {task: in_process(scripts[task], **world) for task, world in worlds.items()}
 
     def model(request):
@@ -112,3 +117,25 @@ def test_inspect_eval_gives_the_in_process_scores(tmp_path):
     assert turn_of(samples["force_lab"]) == 12
     assert chat.requests[0]["messages"][0]["content"] == INSTRUCTIONS
     assert [tool["function"]["name"] for tool in chat.requests[0]["tools"]] == list(ACTION_TYPES)
+
+
+@pytest.mark.parametrize(
+    ("options", "ids"),
+    [
+        ({"seeds": 0, "levels": [2, "4-5"]}, ["0/2/none", "0/4/none", "0/5/none"]),
+        ({"seeds": "3-4", "priors": "Full"}, ["3/4/full", "4/5/full"]),
+        ({"seeds": [7], "levels": 1, "priors": ["none", "full"]}, ["7/1/none", "7/1/full"]),
+    ],
+)
+def test_the_inspect_task_takes_what_its_command_line_makes_of_numbers(options, ids):
+    assert [sample.id for sample in discovery("open_world", **options).dataset] == [
+        f"open_world/{each}" for each in ids
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [{"tasks": "moon"}, {"seeds": []}, {"seeds": 1.5}, {"seeds": None}, {"levels": 0}]
+)
+def test_the_inspect_task_names_a_wrong_option(options):
+    with pytest.raises(OptionsError):
+        discovery(**options)

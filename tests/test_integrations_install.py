@@ -16,9 +16,8 @@ from science_env import Registry
 from science_env.client import ScienceEnvClient
 
 from .servers import ROOT, Process, environment, free_port, http
-from .trainers import QUICK, calls_for, in_process, run
+from .trainers import QUICK, UV, calls_for, in_process, run
 
-UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 NOT_SHIPPED = {".ci", ".github", "benchmarks", "deploy", "docs", "examples", "tests", "validation"}
 WORLD = {"task_id": "named_world", "seed": 2}
 

@@ -1,6 +1,7 @@
 """What the tests of the integrations share: an episode to play, and the libraries' own environments."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from .servers import ROOT, environment
 
 PROGRAMS = Path(__file__).with_name("programs")
 SCIENCE_ENV = (sys.executable, "-m", "science_env.cli")
+UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 # No telemetry, no update checks, and no hub.
 OFFLINE = {
     "DO_NOT_TRACK": "1",
