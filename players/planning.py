@@ -1,5 +1,7 @@
 """What the scientist is still unsure of, and which probes would settle it."""
 
+import math
+
 import numpy as np
 
 from ..equations import Array
@@ -10,6 +12,7 @@ from .theorists import Theorist
 
 _CANDIDATES = 160
 _BEYOND = 24  # points for each input
+_MATERIAL = 0.05  # a relative error
 _REACH = 1.5  # range widths
 _EDGE = 0.08  # of a range at each end, where a drawn setting becomes the end itself
 _NARROW = 0.02  # of its input's range: a threshold's bracket at which the search stops
@@ -29,16 +32,23 @@ class Planner:
         self._beyond = readings.low[:, None] + (readings.high - readings.low)[:, None] * shares
 
     @np.errstate(all="ignore")
-    def doubt(self, fit: FormFit, theorist: Theorist) -> float:
-        """The relative error that the law may have beyond a range, from its constants and its rivals."""
+    def risk(self, fit: FormFit, theorist: Theorist) -> float:
+        """The chance that the law is materially off beyond a range, through its constants or its form."""
         values, variances = fit.predict(self._beyond)
         defined = np.isfinite(values)
-        values, variances = np.where(defined, values, 0.0), np.where(defined, variances, 0.0)
+
+        def relative(squares: Array, output: int) -> Array:
+            """The worst group's error against the law's size."""
+            both = np.where(defined[output], np.broadcast_arrays(squares, values[output] ** 2), 0.0)
+            errors, sizes = both.reshape(*both.shape[:-1], -1, _BEYOND).sum(axis=-1)
+            worst: Array = np.sqrt(np.fmin(errors / (sizes + 1e-300), 1.0)).max(axis=-1)
+            return worst
+
+        spreads = (float(relative(each, output)) for output, each in enumerate(variances))
+        risk = sum(math.erfc(_MATERIAL / (math.sqrt(2) * spread + 1e-300)) for spread in spreads)
         for output, (behind, rivals) in enumerate(theorist.rivals(self._beyond)):
-            gaps = np.fmin((rivals - rivals[0]) ** 2, np.max(values[output] ** 2))
-            variances[output] += _odds(behind, 4.0) @ gaps * defined[output]
-        errors, sizes = (each.reshape(-1, _BEYOND).sum(axis=1) for each in (variances, values * values))
-        return float(np.sqrt(np.fmin(errors / (sizes + 1e-300), 1.0)).max())
+            risk += float(_odds(behind, 2.5) @ (relative((rivals - rivals[0]) ** 2, output) > _MATERIAL))
+        return min(1.0, risk)
 
     def open_bracket(self, fit: FormFit) -> tuple[int, float, float] | None:
         """A threshold that is not yet pinned down: its input, and the settings between which it lies."""

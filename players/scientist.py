@@ -21,7 +21,7 @@ _LEAST_EFFORT = 3
 _CONFIRMATIONS = 3
 _WELL_TESTED = 12  # readings beyond its constants, which excuse a law from tests that would pass par
 _SURPRISE = 3.5  # standard deviations
-_SURE = 0.015  # the error beyond the ranges that a law may still have
+_RISK_WITHIN_PAR, _RISK_PAST_PAR = 0.005, 0.03  # a probe past par costs points, so more doubt is borne
 _MOST_FLAGS = 4
 _MOST_HYPOTHESES = 5
 
@@ -75,11 +75,12 @@ class _Inquiry:
             return "no law that it found explains the readings"
         if self._planner.open_bracket(fit):
             return "the threshold is not pinned down"
-        is_excused = len(fit.readings) >= self._par and fit.dof >= _WELL_TESTED * len(fit.templates)
+        is_past_par = len(fit.readings) >= self._par
+        is_excused = is_past_par and fit.dof >= _WELL_TESTED * len(fit.templates)
         if self._confirmed < _CONFIRMATIONS and not is_excused:
             return "too few new readings have tested it"
-        if (doubt := self._planner.doubt(fit, self._theorist)) > _SURE:
-            return f"the laws that fit differ by about {doubt:.0%} beyond the ranges"
+        if self._planner.risk(fit, self._theorist) > (_RISK_PAST_PAR if is_past_par else _RISK_WITHIN_PAR):
+            return "the laws that fit the readings still differ beyond the ranges"
         return None
 
     def _experiment(self, fit: FormFit) -> None:

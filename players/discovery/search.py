@@ -92,7 +92,8 @@ class Search:
         variation = evidence.count * float(evidence.targets[0].var())
         starts = evidence.fit([power_law(evidence)], 8, 1)[0]
         self._is_product_like = any(fit.chi_square < _PRODUCT_LIKE * variation for fit in starts)
-        if not self._is_product_like and len(self.words.names) > 2:
+        has_links = len(evidence.targets) > 1
+        if not self._is_product_like and len(self.words.names) > (4 if has_links else 2):
             return
         if linked := list(linked_laws(evidence)):
             starts += evidence.fit(linked, 8, len(linked))[0]
@@ -115,7 +116,7 @@ class Search:
         leader = self.pool.leader
         is_due = leader.agrees or self._turns >= _PATIENCE
         is_new = self.pool.evidence.count > 1.3 * self._textbook_at
-        return is_due and is_new and not leader.law.gate and not self._is_plainly_solved()
+        return is_due and is_new and not (leader.law.gate and leader.agrees) and not self._is_plainly_solved()
 
     def _rebuild(self, last_turn: int) -> None:
         """Leave a dead end: tear down part of the leader, and build on the rest for as long as that helps."""

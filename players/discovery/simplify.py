@@ -6,7 +6,7 @@ import numpy as np
 
 from .evidence import Evidence, Fitted
 from .laws import ABOVE, BELOW, EVERYWHERE, LINKS, Law, Term
-from .shapes import FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM
+from .shapes import EXPONENTIAL, FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM
 from .vocabulary import Vocabulary
 
 _NEAR = 0.12  # how far an exponent may be from a round one to be tried as that
@@ -26,10 +26,10 @@ def power_law(evidence: Evidence) -> Law:
     exponents = np.linalg.lstsq(rows.T, np.log(size + 1e-9) * weights, rcond=None)[0]
     term = Term()
     for index, exponent in enumerate(np.clip(exponents[:-1], -8, 8).tolist()):
-        if readings.low[index] >= 0:
-            term = term.times(
-                words.number[FREE_POWER, index], exponent if readings.low[index] else abs(exponent)
-            )
+        if readings.low[index] == 0 and exponent < 0:
+            term = term.times(words.number[EXPONENTIAL, index], -1 / float(readings.high[index]))
+        elif readings.low[index] >= 0:
+            term = term.times(words.number[FREE_POWER, index], exponent)
         elif exponent > 0.4:
             term = term.times(words.number[FIXED_POWERS[min(3, max(1, round(exponent)))], index])
     return Law((term,))
