@@ -11,7 +11,7 @@ from .base import Verdict
 from .fitting import FormFit, best_fit
 from .monomials import Powers, fit_terms, fractional_power, polynomial_terms, sparse_terms, untested_input
 from .readings import Bench, Readings
-from .verdicts import conclude
+from .verdicts import conclude, give_up
 
 
 class Finding(NamedTuple):
@@ -73,7 +73,7 @@ class Baseline:
         if bench.probes_left:
             self.design(bench)
         if not len(bench.readings):
-            return Verdict(claims_success=False, reason="The budget allows no experiment.")
+            return give_up(bench)
         if bench.told and self.uses_told_form:
             finding = Finding(best_fit([bench.told], bench.readings), "the form that it was told")
         else:

@@ -30,7 +30,8 @@ def scattered(inputs: int, count: int, key: str = "") -> Array:
 
 def spread(inputs: int, count: int) -> Array:
     """A Latin hypercube that reaches both ends of every range: the most even of a few drawn ones."""
-    orders = scattered(inputs, 32 * count).reshape(inputs, 32, count).argsort(axis=2)
+    tries = 32 if count <= 64 else 4
+    orders = scattered(inputs, tries * count).reshape(inputs, tries, count).argsort(axis=2)
     cubes = orders.transpose(1, 0, 2) / max(1, count - 1)
     distances = ((cubes[:, :, :, None] - cubes[:, :, None, :]) ** 2).sum(axis=1) + np.eye(count)
     best: Array = cubes[(distances**-2).sum(axis=(1, 2)).argmin()]

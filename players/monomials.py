@@ -1,6 +1,6 @@
 """Sums of whole powers of the inputs: a full polynomial, or a sparse choice of terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, combinations_with_replacement, product
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from .readings import Readings
 Powers: TypeAlias = tuple[int, ...]
 
 _MAX_DEGREE = 6
+_DECADES = 150
 _MAX_SPARSE_TERMS = 8
 _SIGNIFICANT = 16.0  # of chi-square: four standard deviations
 # What one output's terms may take of an equation's 2,000 characters, and what a coefficient takes of that.
@@ -37,13 +38,28 @@ def _columns(terms: Sequence[Powers], x: Array) -> Array:
     return columns
 
 
+def _unit_columns(terms: Sequence[Powers], readings: Readings) -> tuple[Array, Array]:
+    """Each term at the readings with a length of 1, and the factor that gave it that length."""
+    sizes = np.maximum(-readings.low, readings.high)[:, None]
+    columns = _columns(terms, readings.x / sizes)
+    norms = np.linalg.norm(columns, axis=1, keepdims=True)
+    norms[norms == 0] = 1.0
+    return columns / norms, (1 / (norms * _columns(terms, sizes)))[:, 0]
+
+
+def _representable(terms: Iterable[Powers], readings: Readings) -> list[Powers]:
+    """The terms whose values and coefficients stay well within floating point."""
+    ends = np.abs([readings.low, readings.high])
+    decades = np.abs(np.log10(np.where(ends > 0, ends, 1.0))).max(axis=0)
+    return [powers for powers in terms if np.abs(powers) @ decades < _DECADES]
+
+
 def fit_terms(chosen: Sequence[Sequence[Powers]], readings: Readings) -> FormFit:
     """Least squares for each output's terms. Raw powers are too alike for the normal equations."""
     trees, constants = [], dict[str, float]()
     for terms, y in zip(chosen, readings.y, strict=True):
-        columns = _columns(terms, readings.x)
-        norms = np.linalg.norm(columns, axis=1) + 1e-300
-        values = np.linalg.lstsq(columns.T / norms, y, rcond=1e-14)[0] / norms
+        columns, factors = _unit_columns(terms, readings)
+        values = np.linalg.lstsq(columns.T, y, rcond=1e-14)[0] * factors
         names = [f"coefficient {len(constants) + index + 1}" for index in range(len(terms))]
         constants |= zip(names, values.tolist(), strict=True)
         parts = (_term(name, _exponents(powers), readings) for name, powers in zip(names, terms, strict=True))
@@ -70,7 +86,9 @@ def polynomial_terms(readings: Readings, y: Array) -> list[Powers]:
     best, least = list(_up_to(0, len(settings))), np.inf
     for degree in range(_MAX_DEGREE + 1):
         # On a grid, a power as high as an input's number of settings repeats the lower ones.
-        terms = [powers for powers in _up_to(degree, len(settings)) if np.less(powers, settings).all()]
+        terms = _representable(
+            (each for each in _up_to(degree, len(settings)) if np.less(each, settings).all()), readings
+        )
         if len(terms) >= len(y) or not _fits_in_an_equation(terms, readings):
             break
         axes = np.linalg.qr(_columns(terms, centred).T)[0]
@@ -92,7 +110,7 @@ def _library(readings: Readings) -> list[Powers]:
         for powers in product(*(allowed[index] for index in picks))
         if size < 3 or sum(map(abs, powers)) <= 4
     ]
-    return sorted(terms, key=lambda powers: sum(map(abs, powers)))
+    return sorted(_representable(terms, readings), key=lambda powers: sum(map(abs, powers)))
 
 
 def _with_one_more(columns: Array, kept: list[int], target: Array) -> tuple[int, float]:
@@ -116,8 +134,7 @@ def sparse_terms(readings: Readings, y: Array, sigma: float) -> list[Powers]:
     A term is judged by the misfit that it removes. Its coefficient's size, which depends on units, has no say.
     """
     library, target = _library(readings), y / sigma
-    columns = _columns(library, readings.x)
-    columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-300
+    columns = _unit_columns(library, readings)[0]
     kept: list[int] = []
     misfit = float(target @ target)
     for _ in range(min(_MAX_SPARSE_TERMS, len(y) - 1)):

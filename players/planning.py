@@ -10,7 +10,7 @@ from .fitting import FormFit
 from .readings import Readings
 from .theorists import Theorist
 
-_CANDIDATES = 160
+_CANDIDATES = 200
 _BEYOND = 24  # points for each input
 _MATERIAL = 0.05  # a relative error
 _REACH = 1.5  # range widths
@@ -73,7 +73,7 @@ class Planner:
         return designs.placed(unit, readings)
 
     @np.errstate(all="ignore")
-    def probes(self, fit: FormFit, theorist: Theorist, count: int) -> Array:
+    def probes(self, fit: FormFit, theorist: Theorist, count: int, blind: Array) -> Array:
         """Probes where the best laws disagree or are least certain, away from earlier ones and each other."""
         readings, points = fit.readings, self._candidates
         variances = np.nan_to_num(fit.predict(points)[1]).sum(axis=0)
@@ -82,6 +82,10 @@ class Planner:
         # While no law fits, their disagreement is a poor guide, and covering the ranges counts for more.
         interest = (0.01 + variances) ** (0.5 if fit.agrees_with_noise else 0.15)
         gaps, chosen = _gaps(points, readings.x, readings), []
+        if blind.size:
+            # A point that lies nearer to a failed probe than to a reading would probably fail too.
+            to_blind = _gaps(points, blind, readings)
+            gaps = np.where(to_blind > gaps, gaps, 1e-3 * to_blind)
         for _ in range(count):
             chosen.append(int((interest * gaps).argmax()))
             gaps = np.minimum(gaps, _gaps(points, points[:, chosen[-1:]], readings))

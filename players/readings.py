@@ -54,6 +54,19 @@ class Readings:
         names = Names(self.names.inputs, self.names.outputs[output : output + 1])
         return replace(self, names=names, y=self.y[output : output + 1])
 
+    def short_of(self, blind: Array) -> "Readings":
+        """The same with a range cut back to its readings, if that leaves out every point that gave none."""
+        if not (blind.size and len(self)):
+            return self
+        first, last = self.x.min(axis=1), self.x.max(axis=1)
+        under, over = blind < first[:, None], blind > last[:, None]
+        is_cut = (under | over).all(axis=1) & (first < last)
+        low, high = (
+            np.where(is_cut & under.any(axis=1), first, self.low),
+            np.where(is_cut & over.any(axis=1), last, self.high),
+        )
+        return replace(self, low=low, high=high)
+
     def named(self, points: Array) -> dict[str, Array]:
         return dict(zip(self.names.inputs, points, strict=True))
 
@@ -65,6 +78,8 @@ class Bench:
         self._env = env
         self._log = {row.step: row for row in observation.experiment_log}
         self.observation = observation
+        self.blind = np.zeros((len(observation.available_inputs), 0))
+        """The points where the instruments gave no reading."""
         self.readings = Readings.of(observation)
         self.inputs = len(observation.available_inputs)
         form = observation.metadata.get("form")
@@ -87,7 +102,9 @@ class Bench:
         """Run an experiment at each column, as far as the budget goes."""
         for point in points.T[: self.probes_left].tolist():
             self.act("run_experiment", inputs=dict(zip(self.readings.names.inputs, point, strict=True)))
-        self.readings = Readings.of(self.observation, list(self._log.values()))
+            if self.observation.error:
+                self.blind = np.column_stack([self.blind, point])
+        self.readings = Readings.of(self.observation, list(self._log.values())).short_of(self.blind)
 
     def equations(self, trees: Sequence[Node]) -> Mapping[str, str]:
         """The fields of an action that states one tree for each output."""

@@ -13,7 +13,7 @@ from .insights import insights
 from .planning import Planner
 from .readings import Bench, Readings
 from .theorists import Searching, Theorist, Told
-from .verdicts import conclude
+from .verdicts import conclude, give_up
 
 _EFFORT = 120  # laws whose neighbours are searched, in a whole episode
 _OPENING = 0.6  # of par, spread evenly before any law is tried
@@ -22,6 +22,7 @@ _CONFIRMATIONS = 3
 _WELL_TESTED = 12  # readings beyond its constants, which excuse a law from tests that would pass par
 _SURPRISE = 3.5  # standard deviations
 _RISK_WITHIN_PAR, _RISK_PAST_PAR = 0.005, 0.03  # a probe past par costs points, so more doubt is borne
+_MOST_PROBES = 120  # whatever the budget: more would slow the search and not help it
 _MOST_FLAGS = 4
 _MOST_HYPOTHESES = 5
 
@@ -34,21 +35,26 @@ def _foresaw(fit: FormFit, readings: Readings) -> bool:
 
 
 class _Inquiry:
-    """One episode."""
+    """One episode, from its first readings on."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, par: int) -> None:
         self._bench = bench
         self._theorist: Theorist = Told(bench.told) if bench.told else Searching()
         self._planner = Planner(bench.readings)
-        self._par = int(bench.observation.metadata["par"])
+        self._par = par
         self._effort = _EFFORT
         self._stated: list[FormFit] = []
         self._confirmed = 0
 
+    @property
+    def _probes_left(self) -> int:
+        bench = self._bench
+        return max(0, min(bench.probes_left, _MOST_PROBES - len(bench.readings) - bench.blind.shape[1]))
+
     def _milestones(self) -> list[int]:
         """The numbers of readings still to come at which a search that has found nothing tries again."""
         taken, par = len(self._bench.readings), self._par
-        last = taken + self._bench.probes_left
+        last = taken + self._probes_left
         marks = {round(0.8 * par), par - 1, (par + last) // 2, last - _CONFIRMATIONS}
         return sorted({mark for mark in marks if taken + 1 < mark < last} | ({last} - {taken}))
 
@@ -86,24 +92,18 @@ class _Inquiry:
     def _experiment(self, fit: FormFit) -> None:
         bench, planner = self._bench, self._planner
         bracket = planner.open_bracket(fit)
-        if bracket and fit.agrees_with_noise:
-            bench.probe(planner.bisection(fit, bracket))
-        else:
+        points = planner.bisection(fit, bracket) if bracket and fit.agrees_with_noise else None
+        if points is None or (points == bench.blind).all(axis=0).any():
             count = 1 if fit.agrees_with_noise else self._milestones()[0] - len(bench.readings)
-            bench.probe(planner.probes(fit, self._theorist, count))
-        self._confirmed = self._confirmed + 1 if _foresaw(fit, bench.readings) else 0
+            points = planner.probes(fit, self._theorist, count, bench.blind)
+        bench.probe(points)
+        if len(bench.readings) > len(fit.readings):
+            self._confirmed = self._confirmed + 1 if _foresaw(fit, bench.readings) else 0
 
     def run(self) -> Verdict:
         bench = self._bench
-        opening = min(
-            bench.probes_left, max(bench.inputs + 3, round(_OPENING * self._par)) - len(bench.readings)
-        )
-        if opening > 0:
-            bench.probe(designs.placed(designs.spread(bench.inputs, opening), bench.readings))
-        if not len(bench.readings):
-            return Verdict(claims_success=False, reason="The budget allows no experiment.")
         fit = self._think()
-        while (objection := self._objection(fit)) and bench.probes_left:
+        while (objection := self._objection(fit)) and self._probes_left:
             self._state(fit)
             self._experiment(fit)
             fit = self._think()
@@ -119,4 +119,9 @@ class Scientist:
     name = "scientist"
 
     def play(self, env: Environment, observation: Observation) -> Verdict:
-        return _Inquiry(Bench(env, observation)).run()
+        bench = Bench(env, observation)
+        par = min(int(observation.metadata["par"]), 2 * _MOST_PROBES // 3)
+        opening = min(bench.probes_left, max(bench.inputs + 3, round(_OPENING * par)) - len(bench.readings))
+        if opening > 0:
+            bench.probe(designs.placed(designs.spread(bench.inputs, opening), bench.readings))
+        return _Inquiry(bench, par).run() if len(bench.readings) else give_up(bench)

@@ -4,7 +4,6 @@ from typing import Protocol
 
 from ..equations import Array
 from ..models import Form
-from .discovery.laws import template
 from .discovery.search import Search
 from .fitting import FormFit, best_fit, centred, fit_trees
 from .readings import Readings
@@ -49,16 +48,7 @@ class Searching:
             hints = [each.pool.leader.law for each in self._searches if each is not search]
             spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)), hints)
         constants: dict[str, float] = {}
-        trees = tuple(
-            template(
-                each.pool.leader.law,
-                each.pool.leader.coefficients.tolist(),
-                each.words,
-                each.pool.evidence.sign,
-                constants,
-            )
-            for each in self._searches
-        )
+        trees = tuple(search.statement(constants) for search in self._searches)
         return centred(FormFit(trees, constants, readings)), spent
 
     def rivals(self, points: Array) -> list[tuple[Array, Array]]:

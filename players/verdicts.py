@@ -2,6 +2,7 @@
 
 import math
 
+from ..equations import Num
 from .base import Verdict
 from .fitting import FormFit
 from .readings import Bench
@@ -19,6 +20,12 @@ def _fault(fit: FormFit) -> str | None:
         listed = ", ".join(loose[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
         return f"the readings do not determine {listed}"
     return None
+
+
+def give_up(bench: Bench) -> Verdict:
+    """End an episode that gave no reading to fit."""
+    bench.submit([Num(0.0)] * len(bench.readings.y))
+    return Verdict(claims_success=False, reason="No experiment gave a reading.")
 
 
 def conclude(bench: Bench, fit: FormFit, method: str, objection: str | None = None) -> Verdict:

@@ -127,9 +127,8 @@ class Screen:
         taken = np.zeros((len(stems), len(words.arguments), 2))
         for row, stem in enumerate(stems):
             for factor in (words.factors[number] for number in stem.term.factors):
-                taken[row, factor.argument, int(factor.shape.is_power) if self._wide else slice(None)] = (
-                    np.inf
-                )
+                if factor.shape.is_power or not self._wide:
+                    taken[row, factor.argument, int(self._wide) :] = np.inf
         penalties: Array = taken[:, self._atoms.argument, self._atoms.is_power * 1]
         return penalties
 

@@ -6,10 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from ...equations import Array
+from ...equations import Array, Node, Num, substitute, to_text
+from ...equations.errors import MAX_LENGTH
 from ..readings import Readings
 from .evidence import Evidence, Fitted
-from .laws import Law
+from .laws import Law, template
 from .pool import Pool
 from .screening import Screen
 from .shapes import FREE_POWER
@@ -19,6 +20,7 @@ from .vocabulary import Sheet, vocabulary_of
 
 _PROPOSALS = 14
 _RIVALS = 8
+_LONGEST_NUMBER = Num(-1.23456789012345e-100)
 _CLOSE = 5.0  # in score: a rival this near the leader is explored too
 _FATIGUE = 8.0  # in score, for each look at laws with the same outline
 _PATIENCE = 4  # turns before the search first tries textbook shapes
@@ -159,6 +161,16 @@ class Search:
             else:
                 self._turn(fit, wide=wide, gating=is_lost and step % _GATE_EVERY == _GATE_EVERY - 1)
         return self._turns - first
+
+    def statement(self, constants: dict[str, float]) -> Node:
+        """The best law that is short enough to submit, in named constants, which join `constants`."""
+        for fit in self.pool.ranked():
+            named = dict(constants)
+            tree = template(fit.law, fit.coefficients.tolist(), self.words, self.pool.evidence.sign, named)
+            if len(to_text(substitute(tree, dict.fromkeys(named, _LONGEST_NUMBER)))) < MAX_LENGTH - 100:
+                break
+        constants |= named
+        return tree
 
     @np.errstate(all="ignore")
     def rivals(self, points: Array) -> tuple[Array, Array]:

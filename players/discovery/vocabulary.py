@@ -12,6 +12,7 @@ from ...equations import Array, Node, Num, Op, Var, evaluate, substitute
 from .shapes import ANGULAR, COMPOUND, PLAIN, SIGNED, Shape
 
 _MAX_ARGUMENTS = 130
+_LARGEST = 1e150
 
 
 class Argument(NamedTuple):
@@ -84,8 +85,10 @@ class Vocabulary:
             self._add(SIGNED if self.arguments[index].low < 0 else (), index)
             self._add(tuple(each for each in COMPOUND if each.text not in {s.text for s in PLAIN}), index)
         for powers, _ in zip(self._monomials(), range(_MAX_ARGUMENTS), strict=False):
-            self.arguments.append(self._monomial(powers))
-            self._add(COMPOUND, len(self.arguments) - 1)
+            argument = self._monomial(powers)
+            if 1 / _LARGEST < argument.size < _LARGEST:
+                self.arguments.append(argument)
+                self._add(COMPOUND, len(self.arguments) - 1)
 
     def tree(self, number: int, parameter: Node) -> Node:
         factor = self.factors[number]
