@@ -40,6 +40,11 @@ def loads(data: bytes | str) -> Any:
         raise ValueError("JSON nested too deeply") from None
 
 
+def dumps_to_keep(value: object) -> bytes:
+    """orjson's bytes hold on to a buffer of 4 kB or more. This copy is only as large as its text."""
+    return bytes(memoryview(dumps(value)))
+
+
 def well_formed(text: str) -> str:
     """The text with any lone surrogate replaced, so that it can be written as UTF-8."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self, TypeAlias
 
 from . import briefing
 from .actions import Action, read_action
-from .codec import dumps, loads
+from .codec import dumps, dumps_to_keep, loads
 from .errors import MistakeError, NoEpisodeError, RecordError
 from .graders import NO_CLAIM, Claim, Evidence, grade, summarise
 from .graders.advances import Advances
@@ -93,7 +93,7 @@ class Episode:
             turn["reward"] = self._take(turn)
         if request_id is not None:
             turn["request_id"] = request_id
-        self._close(turn, dumps(turn))
+        self._close(turn, dumps_to_keep(turn))
         return self.reply()
 
     def repeat(self, request_id: str) -> bytes | None:
@@ -158,8 +158,7 @@ class Episode:
             self._requests[turn["request_id"]] = len(self.records)
         self._paid = round(self._paid + turn["reward"], 6)
         self._turn = turn
-        # orjson's bytes keep a whole buffer alive; a copy is only as large as its text.
-        self.records.append(bytes(memoryview(record)))
+        self.records.append(record)
 
     def _render(self, turn: Turn, full_log: bool) -> bytes:
         notebook, world = self._notebook, self._world

@@ -10,7 +10,7 @@ from orjson import Fragment
 from .actions import Action
 from .actions.claims import read_claim, submitted
 from .actions.notes import statements_in
-from .codec import dumps
+from .codec import dumps_to_keep
 from .equations import evaluate_at, to_text
 from .errors import MistakeError, quoted
 from .graders import NO_CLAIM, Claim, Statement
@@ -114,7 +114,7 @@ class Notebook:
             surprise = value - means[index]
             means[index] += surprise / len(self.probes)
             self._variation[index] += surprise * (value - means[index])
-        self.rows.append(Fragment(dumps({"inputs": probe, "outputs": outputs, "step": step})))
+        self.rows.append(Fragment(dumps_to_keep({"inputs": probe, "outputs": outputs, "step": step})))
         return newness, skills / len(reading)
 
     def _find(self, name: str | None) -> Hypothesis:
@@ -161,7 +161,7 @@ class Notebook:
             found = statements_in(note, self._world.names)
         self.statements += found
         self.flags.append(
-            Fragment(dumps({"text": note, "step": step, "read_as": [s._asdict() for s in found]}))
+            Fragment(dumps_to_keep({"text": note, "step": step, "read_as": [s._asdict() for s in found]}))
         )
         return found
 

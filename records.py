@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from .actions import Action
 from .actions.values import key_of
-from .codec import dumps, loads, well_formed
+from .codec import dumps_to_keep, loads, well_formed
 from .errors import OptionsError, RecordError, explain, quoted
 from .models import ResetOptions
 from .universes import Registry, World
@@ -46,7 +46,7 @@ class Opening:
     world: World
 
     def header(self, registry: Registry) -> bytes:
-        return dumps(
+        return dumps_to_keep(
             {
                 "format": FORMAT,
                 "options": vars(self.options),
