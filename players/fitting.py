@@ -55,6 +55,7 @@ class FormFit:
         return {name: value for name, value in self.constants.items() if name not in self.brackets}
 
     @cached_property
+    @np.errstate(all="ignore")
     def _at_readings(self) -> tuple[Array, Array, Array]:
         """The residuals, how much each constant weighs in them, and a square root of the covariance."""
         values, rows = self._linearised(self.readings.x)

@@ -18,7 +18,6 @@ _WORDING = {
 }
 
 
-@np.errstate(all="ignore")
 def _kind(table: Array) -> InsightKind:
     floor = _NEGLIGIBLE * np.abs(table).max()
     flat = (kind for order, kind in enumerate(_DEGREES, 1) if np.abs(np.diff(table, order)).max() <= floor)

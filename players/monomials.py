@@ -81,6 +81,7 @@ def _fits_in_an_equation(terms: Sequence[Powers], readings: Readings) -> bool:
 
 def polynomial_terms(readings: Readings, y: Array) -> list[Powers]:
     """Every term up to the degree that best predicts each reading from the others."""
+    y = y / (np.abs(y).max() or 1.0)
     settings = [len(set(row)) for row in readings.x.tolist()]
     centred = (readings.x - readings.low[:, None]) / (readings.high - readings.low)[:, None] * 2 - 1
     best, least = list(_up_to(0, len(settings))), np.inf
@@ -131,7 +132,7 @@ def _misfit(columns: Array, target: Array) -> float:
 def sparse_terms(readings: Readings, y: Array, sigma: float) -> list[Powers]:
     """Terms chosen one at a time, swapped for better ones, and kept only if the readings need them.
 
-    A term is judged by the misfit that it removes. Its coefficient's size, which depends on units, has no say.
+    A term is judged by the misfit that it removes. Its coefficient, whose size depends on units, has no say.
     """
     library, target = _library(readings), y / sigma
     columns = _unit_columns(library, readings)[0]

@@ -31,7 +31,6 @@ class Planner:
         shares = np.where(is_mirrored, 1 - shares, shares)
         self._beyond = readings.low[:, None] + (readings.high - readings.low)[:, None] * shares
 
-    @np.errstate(all="ignore")
     def risk(self, fit: FormFit, theorist: Theorist) -> float:
         """The chance that the law is materially off beyond a range, through its constants or its form."""
         values, variances = fit.predict(self._beyond)
@@ -55,7 +54,6 @@ class Planner:
         widths = fit.readings.high - fit.readings.low
         return next((at for at in fit.brackets.values() if at[2] - at[1] > _NARROW * widths[at[0]]), None)
 
-    @np.errstate(all="ignore")
     def bisection(self, fit: FormFit, bracket: tuple[int, float, float]) -> Array:
         """A probe in the middle of the bracket, where the two regimes are told apart most clearly."""
         index, below, above = bracket
@@ -72,7 +70,6 @@ class Planner:
         unit = (points[:, [best]] - readings.low[:, None]) / (readings.high - readings.low)[:, None]
         return designs.placed(unit, readings)
 
-    @np.errstate(all="ignore")
     def probes(self, fit: FormFit, theorist: Theorist, count: int, blind: Array) -> Array:
         """Probes where the best laws disagree or are least certain, away from earlier ones and each other."""
         readings, points = fit.readings, self._candidates

@@ -15,7 +15,7 @@ from .readings import Bench, Readings
 from .theorists import Searching, Theorist, Told
 from .verdicts import conclude, give_up
 
-_EFFORT = 120  # laws whose neighbours are searched, in a whole episode
+_EFFORT = 120  # turns of the search in a whole episode
 _OPENING = 0.6  # of par, spread evenly before any law is tried
 _LEAST_EFFORT = 3
 _CONFIRMATIONS = 3
@@ -100,6 +100,8 @@ class _Inquiry:
         if len(bench.readings) > len(fit.readings):
             self._confirmed = self._confirmed + 1 if _foresaw(fit, bench.readings) else 0
 
+    # Most candidate laws overflow or are undefined somewhere, which only costs them their place.
+    @np.errstate(all="ignore")
     def run(self) -> Verdict:
         bench = self._bench
         fit = self._think()

@@ -57,8 +57,9 @@ def scaled_gram(rows: Array) -> tuple[Array, Array]:
 
 def inverse_gram(rows: Array, damping: Array | float = 0.0) -> Array:
     gram, factors = scaled_gram(rows)
-    inverse: Array = np.linalg.inv(gram + (_RIDGE + damping) * np.eye(gram.shape[-1]))
-    return inverse * factors[..., :, None] * factors[..., None, :]
+    inverse: Array = factors[..., :, None] * factors[..., None, :]
+    inverse *= np.linalg.inv(gram + (_RIDGE + damping) * np.eye(gram.shape[-1]))
+    return inverse
 
 
 def _state(models: Models, parameters: Array, *, moving: bool) -> list[Array]:

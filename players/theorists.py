@@ -8,6 +8,8 @@ from .discovery.search import Search
 from .fitting import FormFit, best_fit, centred, fit_trees
 from .readings import Readings
 
+_TIDY_WORTH = 9.0  # the chi-square that a law may give up for each constant that it saves
+
 
 class Theorist(Protocol):
     def think(self, readings: Readings, effort: int) -> tuple[FormFit, int]:
@@ -47,9 +49,16 @@ class Searching:
         for done, search in enumerate(sorted(self._searches, key=lambda each: each.pool.leader.chi_square)):
             hints = [each.pool.leader.law for each in self._searches if each is not search]
             spent += search.explore(max(1, (effort - spent) // (len(self._searches) - done)), hints)
+        fit, tidy = (self._written(readings, tidy) for tidy in (False, True))
+        if fit.agrees_with_noise and (saved := len(fit.constants) - len(tidy.constants)):
+            tidy = fit_trees(tidy.templates, readings, tidy.constants)
+            fit = tidy if tidy.chi_square < fit.chi_square + _TIDY_WORTH * saved else fit
+        return fit, spent
+
+    def _written(self, readings: Readings, tidy: bool) -> FormFit:
         constants: dict[str, float] = {}
-        trees = tuple(search.statement(constants) for search in self._searches)
-        return centred(FormFit(trees, constants, readings)), spent
+        trees = tuple(search.statement(constants, tidy) for search in self._searches)
+        return centred(FormFit(trees, constants, readings))
 
     def rivals(self, points: Array) -> list[tuple[Array, Array]]:
         return [search.rivals(points) for search in self._searches]

@@ -1,14 +1,14 @@
 """Many laws at once as the solver's models."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain
 
 import numpy as np
 
 from ...equations import Array
 from ..solver import Linearised
 from .laws import BELOW, Law, Term
-from .shapes import Shape
+from .shapes import Curve, Shape
 from .vocabulary import Sheet
 
 
@@ -40,12 +40,12 @@ class Batch:
         self._fixed *= weights[:, None]
         self.start = np.zeros((len(laws), widest))
         self.bounds = (np.zeros_like(self.start), np.zeros_like(self.start))
-        self._curves = []
+        self._curves: list[tuple[Curve, slice]] = []
         if slots:
             self._arrange(slots, sheet)
 
     def _arrange(self, slots: dict[Shape, list[tuple[int, int, int, int, int, float]]], sheet: Sheet) -> None:
-        rows, columns, places, depths, numbers, parameters = zip(*sum(slots.values(), []), strict=True)
+        rows, columns, places, depths, numbers, parameters = zip(*chain(*slots.values()), strict=True)
         self._row, self._column, self._place = np.array([rows, columns, places])
         factors = [self._factors[number] for number in numbers]
         self._arguments = np.array([sheet.argument(factor.argument) for factor in factors])
@@ -53,9 +53,9 @@ class Batch:
         for table, values in zip((self.start, *self.bounds), (parameters, *limits), strict=True):
             table[self._row, self._place] = values
         end = 0
-        for shape, group in groupby(factor.shape for factor in factors):
-            start, end = end, end + len(list(group))
-            self._curves.append((shape.curve, slice(start, end)))
+        for shape, group in slots.items():
+            start, end = end, end + len(group)
+            self._curves += [(shape.curve, slice(start, end))] if shape.curve else []
         # A term may hold several slots, and one indexed multiplication can reach it only once.
         layers = [np.flatnonzero(np.equal(depths, depth)) for depth in range(max(depths) + 1)]
         self._layers = [(self._row[layer], self._column[layer], layer) for layer in layers]

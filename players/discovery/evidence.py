@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...equations import Array
 from ..readings import Readings
@@ -44,7 +45,7 @@ class Evidence:
         self.count = len(readings)
         self._y, self._sigma = readings.y[output], float(readings.sigma[output])
         # A constant is paid for by the digits that the noise lets it have.
-        self.constant_cost = math.log(20 + float(self._y.var()) / self._sigma**2)
+        self.constant_cost = math.log(20 + float((self._y / self._sigma).var()))
         self.sign = math.copysign(1.0, self._y.sum())
         size = self.sign * self._y
         is_clear = size > _CLEAR_OF_ZERO * self._sigma
@@ -82,7 +83,7 @@ class Evidence:
             bill[3] += cost
         return bill
 
-    def scores(self, residuals: Array, above: Array, bills: Array) -> Array:
+    def scores(self, residuals: Array, above: NDArray[np.bool_], bills: Array) -> Array:
         """Each side of a threshold is judged apart, so that a law gets credit for getting one side right."""
         squares, total = residuals * residuals, bills[:, 3]
         for side, own in ((~above, bills[:, 1]), (above, bills[:, 2])):

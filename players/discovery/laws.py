@@ -1,12 +1,11 @@
 """A candidate law for one output: a sum of products of factors, perhaps with a threshold or a link."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...equations import Array, Node, Num, Op, Var, switch
-from .vocabulary import Vocabulary, multiplied
+from ...equations import Array, Node, Num, Op
 
 EVERYWHERE, BELOW, ABOVE = range(3)
 
@@ -88,33 +87,3 @@ class Law(NamedTuple):
 
     def plus(self, *terms: Term) -> "Law":
         return self.having((*self.terms, *terms))
-
-
-def template(
-    law: Law, coefficients: Sequence[float], words: Vocabulary, sign: float, constants: dict[str, float]
-) -> Node:
-    """The law as a tree in named constants, whose values are added to `constants`."""
-
-    def named(value: float) -> Node:
-        name = f"constant {len(constants) + 1}"
-        constants[name] = float(value)
-        return Var(name)
-
-    products = []
-    for term, coefficient in zip(law.terms, coefficients, strict=False):
-        parts = [named(coefficient)]
-        for number, parameter in zip(term.factors, term.parameters, strict=True):
-            parts.append(
-                words.tree(number, named(parameter) if words.factors[number].shape.curve else Num(0))
-            )
-        products.append((not term.factors, term.side, multiplied(parts)))
-
-    def regime(side: int) -> Node:
-        ordered = sorted(products, key=lambda each: each[0])
-        parts = tuple(node for _, where, node in ordered if where in (EVERYWHERE, side)) or (Num(0.0),)
-        tree = LINKS[law.link].tree(parts[0] if len(parts) == 1 else Op("add", parts))
-        return Op("neg", (tree,)) if law.link and sign < 0 else tree
-
-    if law.gate is None:
-        return regime(EVERYWHERE)
-    return switch(words.names[law.gate.input], named(law.gate.threshold), regime(BELOW), regime(ABOVE))

@@ -10,22 +10,25 @@ from ...equations import Array, Node, Num, substitute, to_text
 from ...equations.errors import MAX_LENGTH
 from ..readings import Readings
 from .evidence import Evidence, Fitted
-from .laws import Law, template
+from .laws import Law
 from .pool import Pool
 from .screening import Screen
 from .shapes import FREE_POWER
-from .simplify import borrowings, each_input, first_laws, linked_laws, power_law, torn_down
+from .simplify import borrowings, each_input, first_laws, linked_laws, power_law, ringing_laws, torn_down
 from .thresholds import on_both_sides, one_term_split, threshold_moves
 from .vocabulary import Sheet, vocabulary_of
+from .writing import Writer
 
 _PROPOSALS = 14
 _RIVALS = 8
+_LONG_FIT = 8  # steps
 _LONGEST_NUMBER = Num(-1.23456789012345e-100)
 _CLOSE = 5.0  # in score: a rival this near the leader is explored too
 _FATIGUE = 8.0  # in score, for each look at laws with the same outline
 _PATIENCE = 4  # turns before the search first tries textbook shapes
+_REGROWTH = 1.3  # how much the readings must grow before it tries them again
 _STALLED = 2  # turns without progress, after which part of the leader is rebuilt
-_GATE_EVERY = 3
+_GATE_EVERY = 3  # turns, while no law fits
 _WIDE_EVERY = 5
 _PRODUCT_LIKE = 0.15  # the share of the variance that one product of powers may leave
 
@@ -33,7 +36,6 @@ _PRODUCT_LIKE = 0.15  # the share of the variance that one product of powers may
 class Search:
     """A turn takes one law, screens all changes to one of its terms, and fits the most promising."""
 
-    @np.errstate(all="ignore")
     def __init__(self, readings: Readings, output: int) -> None:
         self._output = output
         ranges = tuple(zip(readings.low.tolist(), readings.high.tolist(), strict=True))
@@ -46,7 +48,6 @@ class Search:
         self._textbook_at = 0
         self._is_product_like = False
 
-    @np.errstate(all="ignore")
     def update(self, readings: Readings) -> None:
         self.pool = self.pool.carried_to(Evidence(readings, self._output, self.words))
 
@@ -81,30 +82,33 @@ class Search:
             law for hope, law in screen.proposals(self._turns) if hope < pool.best_score(law) - 3 * _CLOSE
         )
         if gating and not fit.law.gate:
-            pool.consider(
-                pool.untried([*one_term_split(screen), *on_both_sides(pool.evidence, fit.law.terms)])
-            )
+            gated = [*one_term_split(screen), *on_both_sides(pool.evidence, fit.law.terms)]
+            pool.consider(pool.untried(gated))
         laws = [fit.law, *islice(promising, _PROPOSALS), *pool.untried(threshold_moves(screen))]
         return next(iter(pool.consider(laws)), fit)
 
+    def _refined(self, laws: Iterable[Law], keep: int) -> list[Fitted]:
+        """The best of some laws that start far from their best fits. They stay out of the pool."""
+        return self.pool.evidence.fit(list(laws), _LONG_FIT, keep)[0]
+
     def _try_textbook(self) -> None:
-        """Two turns each from a power law with wide shapes, and from that law under every link."""
+        """Damped laws, and two turns each from a power law with wide shapes and under every link."""
         pool, evidence = self.pool, self.pool.evidence
         self._textbook_at = evidence.count
+        inputs, has_links = len(self.words.names), len(evidence.targets) > 1
         variation = evidence.count * float(evidence.targets[0].var())
-        starts = evidence.fit([power_law(evidence)], 8, 1)[0]
+        starts = self._refined([power_law(evidence)], 1)
         self._is_product_like = any(fit.chi_square < _PRODUCT_LIKE * variation for fit in starts)
-        has_links = len(evidence.targets) > 1
-        if not self._is_product_like and len(self.words.names) > (4 if has_links else 2):
+        if not self._is_product_like and inputs > (4 if has_links else 2):
             return
-        if linked := list(linked_laws(evidence)):
-            starts += evidence.fit(linked, 8, len(linked))[0]
+        pool.consider(power_law(evidence, damped) for damped in range(inputs))
+        if has_links:
+            starts += self._refined(linked_laws(evidence), len(evidence.targets))
+        elif not pool.leader.agrees:
+            pool.consider(fit.law for fit in self._refined(ringing_laws(evidence), 1))
         for fit in starts:
-            if not self._is_plainly_solved():
-                wide = not fit.law.link
-                fit = self._turn(fit, wide=wide)
-                if not pool.leader.agrees or fit is pool.leader:
-                    self._turn(fit, wide=wide)
+            for _ in range(0 if self._is_plainly_solved() else 2):
+                fit = self._turn(fit, wide=not fit.law.link)
 
     def _is_plainly_solved(self) -> bool:
         """Whether the leader fits, and is too plain to be an imitation of something else."""
@@ -117,21 +121,18 @@ class Search:
     def _wants_textbook(self) -> bool:
         leader = self.pool.leader
         is_due = leader.agrees or self._turns >= _PATIENCE
-        is_new = self.pool.evidence.count > 1.3 * self._textbook_at
+        is_new = self.pool.evidence.count > _REGROWTH * self._textbook_at
         return is_due and is_new and not (leader.law.gate and leader.agrees) and not self._is_plainly_solved()
 
     def _rebuild(self, last_turn: int) -> None:
         """Leave a dead end: tear down part of the leader, and build on the rest for as long as that helps."""
         pool = self.pool
         self._rebuilds += 1
-        fit = next(
-            iter(pool.evidence.fit([torn_down(pool.leader, self.words, self._rebuilds)], 8, 1)[0]), None
-        )
+        fit = next(iter(self._refined([torn_down(pool.leader, self.words, self._rebuilds)], 1)), None)
         while fit and self._turns < last_turn and not pool.leader.agrees:
             better = self._turn(fit, gating=self._turns % _GATE_EVERY == 0)
             fit = better if better.score < fit.score - 1 else None
 
-    @np.errstate(all="ignore")
     def explore(self, effort: int, hints: Iterable[Law] = ()) -> int:
         """Take about `effort` turns, or fewer if the law is found. Returns the number taken.
 
@@ -144,9 +145,8 @@ class Search:
             is_lost = not pool.leader.agrees
             if is_lost and step == 1:
                 borrowed = [law for hint in hints for law in borrowings(pool.leader.law, hint)]
-                pool.consider(
-                    pool.untried([*on_both_sides(pool.evidence, each_input(self.words)), *borrowed])
-                )
+                planes = on_both_sides(pool.evidence, each_input(self.words))
+                pool.consider(pool.untried(planes + borrowed))
             stalled = stalled + 1 if pool.leader.score > record - _CLOSE else 0
             record = record if stalled else pool.leader.score
             wide = is_lost and self._is_product_like and step % _WIDE_EVERY == _WIDE_EVERY - 1
@@ -162,17 +162,16 @@ class Search:
                 self._turn(fit, wide=wide, gating=is_lost and step % _GATE_EVERY == _GATE_EVERY - 1)
         return self._turns - first
 
-    def statement(self, constants: dict[str, float]) -> Node:
+    def statement(self, constants: dict[str, float], tidy: bool) -> Node:
         """The best law that is short enough to submit, in named constants, which join `constants`."""
         for fit in self.pool.ranked():
             named = dict(constants)
-            tree = template(fit.law, fit.coefficients.tolist(), self.words, self.pool.evidence.sign, named)
+            tree = Writer(self.words, self.pool.evidence.sign, named, tidy).tree(fit)
             if len(to_text(substitute(tree, dict.fromkeys(named, _LONGEST_NUMBER)))) < MAX_LENGTH - 100:
                 break
         constants |= named
         return tree
 
-    @np.errstate(all="ignore")
     def rivals(self, points: Array) -> tuple[Array, Array]:
         """The best laws' scores behind the leader's, and their values at the points in units of the noise."""
         fits = self.pool.ranked()[:_RIVALS]

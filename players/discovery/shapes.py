@@ -120,7 +120,7 @@ LINEAR = FIXED_POWERS[1]
 LOGARITHM = Shape("log(u)", 3, "positive")
 FREE_POWER = Shape("u**k", 1, "unsigned", _power, _EXPONENTS, (-14, 14), scaling=0)
 EXPONENTIAL = Shape("exp(k*u)", 2, "any", _exponential, _RATES, (-80, 80))
-_WAVES = (
+WAVES = (
     Shape("sin(k*u)", 5, "any", _sine, _FREQUENCIES, (0.3, 30)),
     Shape("cos(k*u)", 5, "any", _cosine, _FREQUENCIES, (0.3, 30)),
 )
@@ -131,14 +131,14 @@ PLAIN = (
     EXPONENTIAL,
     Shape("u/(k + u)", 3, "unsigned", _saturation, (0.08, 0.25, 0.7), (1e-3, 30), scaling=1),
     Shape("tanh(k*u)", 3, "any", _tanh, (1.2, 2.4, 5.0), (0.3, 50)),
-    *_WAVES,
+    *WAVES,
 )
 """Shapes of one input."""
 
 COARSE = {
     **{shape: shape.tries for shape in (*FIXED_POWERS.values(), LOGARITHM) if shape.cost <= 3},
     EXPONENTIAL: (-2.2,),
-    **dict.fromkeys(_WAVES, _FREQUENCIES[3:-1]),
+    **dict.fromkeys(WAVES, _FREQUENCIES[3:-1]),
 }
 """A few plain shapes and parameters that between them resemble all the others."""
 

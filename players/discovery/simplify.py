@@ -6,7 +6,7 @@ import numpy as np
 
 from .evidence import Evidence, Fitted
 from .laws import ABOVE, BELOW, EVERYWHERE, LINKS, Law, Term
-from .shapes import EXPONENTIAL, FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM
+from .shapes import EXPONENTIAL, FIXED_POWERS, FREE_POWER, LINEAR, LOGARITHM, WAVES
 from .vocabulary import Vocabulary
 
 _NEAR = 0.12  # how far an exponent may be from a round one to be tried as that
@@ -16,22 +16,30 @@ def each_input(words: Vocabulary) -> list[Term]:
     return [Term().times(words.number[LINEAR, index]) for index in range(len(words.names))]
 
 
-def power_law(evidence: Evidence) -> Law:
-    """One product of powers, with exponents from a straight line through the logarithms."""
+def power_law(evidence: Evidence, damped: int | None = None) -> Law:
+    """One product of powers, from a plane through the logarithms. A damped input has an exponential too."""
     words, readings = evidence.words, evidence.readings
-    logs = np.log(np.abs(readings.x) + 1e-9 * np.abs(readings.x).max(axis=1, keepdims=True))
-    size = np.abs(evidence.targets[0])
+    sizes = np.abs(readings.x).max(axis=1, keepdims=True) + 1e-300
+    scaled, size = readings.x / sizes, np.abs(evidence.targets[0])
     weights = np.minimum(size, np.median(size))
-    rows = np.vstack([logs, np.ones(evidence.count)]) * weights
-    exponents = np.linalg.lstsq(rows.T, np.log(size + 1e-9) * weights, rcond=None)[0]
+    rows = [
+        *np.log(np.abs(scaled) + 1e-9),
+        np.ones(evidence.count),
+        *([] if damped is None else [scaled[damped]]),
+    ]
+    slopes = np.linalg.lstsq((rows * weights).T, np.log(size + 1e-9) * weights, rcond=None)[0]
     term = Term()
-    for index, exponent in enumerate(np.clip(exponents[:-1], -8, 8).tolist()):
-        if readings.low[index] == 0 and exponent < 0:
-            term = term.times(words.number[EXPONENTIAL, index], -1 / float(readings.high[index]))
-        elif readings.low[index] >= 0:
+    if damped is not None:
+        term = term.times(
+            words.number[EXPONENTIAL, damped], float(np.clip(slopes[-1], -40, 40) / sizes[damped, 0])
+        )
+    for index, exponent in enumerate(np.clip(slopes[: len(scaled)], -8, 8).tolist()):
+        if readings.low[index] > 0 or (readings.low[index] == 0 and exponent > 0):
             term = term.times(words.number[FREE_POWER, index], exponent)
         elif exponent > 0.4:
             term = term.times(words.number[FIXED_POWERS[min(3, max(1, round(exponent)))], index])
+        elif readings.low[index] == 0 and index != damped:
+            term = term.times(words.number[EXPONENTIAL, index], -1 / float(sizes[index, 0]))
     return Law((term,))
 
 
@@ -55,6 +63,19 @@ def linked_laws(evidence: Evidence) -> Iterator[Law]:
             yield Law((), None, link).having(
                 [Term(), *(Term().times(each) for each in logs if each is not None)]
             )
+
+
+def ringing_laws(evidence: Evidence) -> Iterator[Law]:
+    """A damped wave of any phase in each input, at each frequency, times the power law in the others."""
+    words, whole = evidence.words, power_law(evidence).terms[0]
+    for index in range(len(words.names)):
+        envelope = Term().times(words.number[EXPONENTIAL, index], -2 / words.arguments[index].size)
+        for number, parameter in zip(whole.factors, whole.parameters, strict=True):
+            envelope = (
+                envelope if index in words.factors[number].inputs else envelope.times(number, parameter)
+            )
+        for frequency in np.arange(2.0, 28.0, 2.0) / words.arguments[index].size:
+            yield Law(()).having(envelope.times(words.number[wave, index], frequency) for wave in WAVES)
 
 
 def _rounded(term: Term, words: Vocabulary) -> Term:

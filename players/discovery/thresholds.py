@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...equations import Array
 from ..solver import Linearised, solve
 from .evidence import Evidence
 from .laws import ABOVE, BELOW, EVERYWHERE, Gate, Law, Term
@@ -15,7 +15,9 @@ _FEWEST_ON_A_SIDE = 3
 _MOST_GATES = 24
 
 
-def _gates(evidence: Evidence, inputs: Iterable[int], most: int = 1000) -> tuple[list[Gate], Array]:
+def _gates(
+    evidence: Evidence, inputs: Iterable[int], most: int = 1000
+) -> tuple[list[Gate], NDArray[np.bool_]]:
     """Thresholds between neighbouring readings, and for each the readings that lie above it."""
     x, gates = evidence.readings.x, []
     for index in inputs:
@@ -64,7 +66,7 @@ def one_term_split(screen: Screen) -> Iterator[Law]:
         return
     offsets = np.broadcast_to(screen.weights, screen.columns.shape)
     axes = screen.axes([Stem(Term())])[0]
-    left = leftovers(above * 1.0, axes, screen.target, screen.columns, offsets, 1e9)[0]
+    left = leftovers(above.astype(float), axes, screen.target, screen.columns, offsets, 1e9)[0]
     for at in np.argsort(left.min(axis=0), kind="stable")[:2].tolist():
         term, gated = law.terms[at], law._replace(gate=gates[left[:, at].argmin()])
         others = [each for each in law.terms if each not in (term, Term())]

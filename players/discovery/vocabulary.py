@@ -13,10 +13,11 @@ from .shapes import ANGULAR, COMPOUND, PLAIN, SIGNED, Shape
 
 _MAX_ARGUMENTS = 130
 _LARGEST = 1e150
+_NOT_PLAIN = tuple(shape for shape in COMPOUND if shape.text not in {each.text for each in PLAIN})
 
 
 class Argument(NamedTuple):
-    """What a shape is applied to: an input, a product of powers of inputs, or a sum or difference of two."""
+    """What a shape is applied to: an input, or a product of powers of inputs."""
 
     tree: Node
     inputs: tuple[int, ...]
@@ -83,7 +84,7 @@ class Vocabulary:
         for index in range(len(self.names)):
             self._add(ANGULAR if self.arguments[index].size < 7 else (), index)
             self._add(SIGNED if self.arguments[index].low < 0 else (), index)
-            self._add(tuple(each for each in COMPOUND if each.text not in {s.text for s in PLAIN}), index)
+            self._add(_NOT_PLAIN, index)
         for powers, _ in zip(self._monomials(), range(_MAX_ARGUMENTS), strict=False):
             argument = self._monomial(powers)
             if 1 / _LARGEST < argument.size < _LARGEST:
@@ -134,9 +135,11 @@ class Sheet:
         return self._arguments[index]
 
     def factor(self, number: int, parameter: float = 0.0) -> Array:
-        shape, argument, *_ = self.vocabulary.factors[number]
+        factor = self.vocabulary.factors[number]
+        shape, argument = factor.shape, factor.argument
         if shape.curve:
-            return shape.curve(self.argument(argument), np.array(parameter))[0]
+            values: Array = shape.curve(self.argument(argument), np.array(parameter))[0]
+            return values
         if number not in self._fixed:
             self._fixed[number] = shape.fixed(self.argument(argument))
         return self._fixed[number]
