@@ -94,17 +94,17 @@ class Notebook:
         return hypothesis.view(len(self.probes), self._variation)
 
     def hypotheses(self) -> list[dict[str, Any]]:
-        return [self.view(each) for each in self._hypotheses.values()]
+        return list(map(self.view, self._hypotheses.values()))
 
     def record(self, probe: dict[str, float], reading: Sequence[float], step: int) -> tuple[float, float]:
         """Log an experiment. Returns its novelty, and the latest hypothesis's skill in predicting it."""
         world, means = self._world, self._means
         place = tuple([(probe[each.name] - each.low) / each.width for each in world.inputs])
         newness = novelty(place, self._places)
-        predicted: dict[int, float] = {}
-        for hypothesis in self._hypotheses.values():
-            predicted = hypothesis.test(probe, reading)
-        skills = sum([skill(value, reading[index], means[index]) for index, value in predicted.items()])
+        skills = 0.0
+        if self._hypotheses:
+            *_, latest = [each.test(probe, reading) for each in self._hypotheses.values()]
+            skills = sum([skill(value, reading[index], means[index]) for index, value in latest.items()])
         self._places.append(place)
         self.probes.append(probe)
         self.readings.append(reading)

@@ -134,5 +134,4 @@ def _step(rows: Array, residual: Array) -> Array:
     if not math.isfinite(rows.sum() + residual.sum()):
         usable = np.isfinite(residual + rows.sum(axis=0))
         rows, residual = rows[:, usable], residual[usable]
-    step: Array = np.linalg.lstsq(rows.T, residual, rcond=1e-8)[0]
-    return step
+    return np.asarray(np.linalg.lstsq(rows.T, residual, rcond=1e-8)[0], dtype=np.float64)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 
 EXPERIMENT_CAP = 0.04
 PREDICTION_CAP = 0.06
@@ -11,7 +12,7 @@ _NEAR = 0.15  # of the ranges
 
 def novelty(place: Sequence[float], earlier: Sequence[Sequence[float]]) -> float:
     """From 0 on an earlier probe to 1 far from all of them. Places are scaled to the unit cube."""
-    nearest = min([math.dist(place, other) for other in earlier], default=math.inf)
+    nearest = min(map(math.dist, repeat(place), earlier)) if earlier else math.inf
     return 1 - math.exp(-((nearest / _NEAR) ** 2))
 
 

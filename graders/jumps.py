@@ -1,5 +1,8 @@
 """Where a claim changes regime. It is found from values, so every way of writing a threshold counts."""
 
+from collections.abc import Mapping
+from functools import lru_cache
+
 import numpy as np
 
 from ..equations import Array, Node, evaluate
@@ -9,24 +12,26 @@ from ..universes.dice import uniforms
 _CELLS = 256
 _ZOOM = 32
 _ZOOMS = 3
+_ZOOM_STEPS = np.linspace(0, 1, _ZOOM + 1)
 RESOLUTION = 1 / (_CELLS * _ZOOM ** (_ZOOMS - 1))
 """Of the input's range."""
 _MIN_JUMP = 1e-4  # of the claim's size; a smooth curve's third difference is far below it
 _ANCHORS = uniforms(b"anchors", 10, 6)
 
 
-def anchors(world: World) -> dict[str, Array]:
-    """A few fixed, unremarkable points in the world's ranges, as columns."""
-    rows = zip(world.inputs, _ANCHORS, strict=False)
+@lru_cache(maxsize=256)
+def anchors(inputs: tuple[Input, ...]) -> Mapping[str, Array]:
+    """A few fixed, unremarkable points in the inputs' ranges, as columns."""
+    rows = zip(inputs, _ANCHORS, strict=False)
     return {each.name: (each.low + each.width * row)[:, None] for each, row in rows}
 
 
 def find_jump(world: World, trees: tuple[Node, ...], along: Input) -> float | None:
     """The value of an input at which the trees jump the most, or None if they are smooth in it."""
-    others = anchors(world)
+    others = anchors(world.inputs)
 
     def sweep(grid: Array) -> Array:
-        values = np.vstack([evaluate(tree, {**others, along.name: grid}) for tree in trees])
+        values = np.concatenate([evaluate(tree, {**others, along.name: grid}) for tree in trees])
         return np.where(np.isfinite(values), values, 0.0)
 
     with np.errstate(all="ignore"):
@@ -38,6 +43,6 @@ def find_jump(world: World, trees: tuple[Node, ...], along: Input) -> float | No
         if not kinks[cell - 1] > _MIN_JUMP * np.abs(values).mean(axis=1).sum():
             return None
         for _ in range(_ZOOMS):
-            grid = np.linspace(grid[cell], grid[cell + 1], _ZOOM + 1)
+            grid = grid[cell] + (grid[cell + 1] - grid[cell]) * _ZOOM_STEPS
             cell = int(np.abs(np.diff(sweep(grid))).sum(axis=0).argmax())
     return float(grid[cell] + grid[cell + 1]) / 2

@@ -16,7 +16,7 @@ _STEPS = np.linspace(0.003, 0.997, _MAX_DEGREE + 3)
 def sweep(world: World, tree: Node, name: str, regime: int = 0) -> Array:
     """The tree along one input within a regime: a row for each of a few settings of the other inputs."""
     along = world.input(name)
-    values = anchors(world) | {name: along.low + along.width * _STEPS}
+    values = {**anchors(world.inputs), name: along.low + along.width * _STEPS}
     if threshold := world.law.threshold:
         split = world.input(threshold.input)
         low, high = (threshold.value, split.high) if regime else (split.low, threshold.value)
@@ -29,22 +29,29 @@ def sweep(world: World, tree: Node, name: str, regime: int = 0) -> Array:
 
 def effect(table: Array) -> Array:
     """What moving the input does, in each row of a sweep."""
-    moved: Array = table - table.mean(axis=1, keepdims=True)
+    moved: Array = table - table.sum(axis=1, keepdims=True) / table.shape[1]
     return moved
 
 
 def interaction(table: Array) -> Array:
     """The part of the input's effect that depends on the other inputs."""
     moved = effect(table)
-    varying: Array = moved - moved.mean(axis=0)
+    varying: Array = moved - moved.sum(axis=0) / len(moved)
     return varying
+
+
+def _degree(table: Array, floor: float) -> int | None:
+    for degree in range(_MAX_DEGREE + 1):
+        table = table[:, 1:] - table[:, :-1]
+        if np.abs(table).max() <= floor:
+            return degree
+    return None
 
 
 def kinds_of(table: Array) -> set[InsightKind]:
     """Everything that is true of a sweep."""
     floor = _NEGLIGIBLE * np.abs(table).max()
-    degrees = range(_MAX_DEGREE + 1)
-    degree = next((n for n in degrees if np.abs(np.diff(table, n + 1)).max() <= floor), None)
+    degree = _degree(table, floor)
     steps = np.diff(table)
     facts: dict[InsightKind, bool] = {
         **{kind: degree == n for n, kind in enumerate(_DEGREES)},

@@ -11,6 +11,8 @@ import numpy as np
 from ..equations import Array
 
 _T = TypeVar("_T")
+_DOUBLE = struct.Struct("<d")
+_TWO_WORDS = struct.Struct("<QQ")
 
 
 def digest(*parts: str | int | bytes | None) -> bytes:
@@ -18,8 +20,8 @@ def digest(*parts: str | int | bytes | None) -> bytes:
     return blake2b(ascii(parts).encode(), digest_size=16).digest()
 
 
-def _unit(bits: bytes) -> float:
-    return ((int.from_bytes(bits, "little") >> 12) + 0.5) / 2**52
+def _unit(bits: int) -> float:
+    return ((bits >> 12) + 0.5) / 2**52
 
 
 def uniforms(key: bytes, rows: int, columns: int) -> Array:
@@ -28,11 +30,13 @@ def uniforms(key: bytes, rows: int, columns: int) -> Array:
     return (words.reshape(rows, columns).astype(np.float64) + 0.5) / 2**32
 
 
-def gaussian(key: bytes, controls: Sequence[float]) -> float:
+def gaussian(key: bytes, controls: Iterable[float]) -> float:
     """A standard normal number that is a function of the key and the controls."""
-    packed = struct.pack(f"<{len(controls)}d", *[value + 0.0 for value in controls])  # -0 + 0 is 0
-    bits = blake2b(packed, key=key, digest_size=16).digest()
-    return math.sqrt(-2 * math.log(_unit(bits[:8]))) * math.cos(math.tau * _unit(bits[8:]))
+    state = blake2b(key=key, digest_size=16)
+    for value in controls:
+        state.update(_DOUBLE.pack(value + 0.0))  # -0 + 0 is 0
+    radius, angle = _TWO_WORDS.unpack(state.digest())
+    return math.sqrt(-2 * math.log(_unit(radius))) * math.cos(math.tau * _unit(angle))
 
 
 def rounded(value: float, digits: int = 3) -> float:
@@ -48,7 +52,7 @@ class Dice:
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         self._state.update(b".")
-        return low + (high - low) * _unit(self._state.digest())
+        return low + (high - low) * _unit(int.from_bytes(self._state.digest(), "little"))
 
     def log_uniform(self, low: float, high: float) -> float:
         return low * math.exp(self.uniform(0.0, math.log(high / low)))

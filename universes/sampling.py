@@ -24,9 +24,8 @@ def reading(world: World, point: Mapping[str, float], noise: float) -> list[floa
         return [rounded(value, 12) for value in exact]
     # Digits far below the noise would only cost the agent tokens.
     decimals = 2 - math.floor(math.log10(noise))
-    controls = list(point.values())
     return [
-        round(value + noise * gaussian(world.key + bytes([index]), controls), decimals) + 0.0
+        round(value + noise * gaussian(world.key + bytes([index]), point.values()), decimals) + 0.0
         for index, value in enumerate(exact)
     ]
 
