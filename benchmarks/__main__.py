@@ -10,6 +10,7 @@ import uvloop
 
 from . import episodes, scale, tasks
 from .findings import Findings
+from .load import keep_apart
 
 PARTS = {
     part.__name__: part
@@ -42,6 +43,7 @@ def main() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 12_000)), hard))
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    keep_apart()
     findings = Findings()
     for name in names:
         print(f"\n{name}: {PARTS[name].__doc__}")

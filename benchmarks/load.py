@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import shutil
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -13,19 +15,26 @@ from uuid import uuid4
 import psutil
 from websockets.asyncio.client import ClientConnection, connect
 
-from science_env.tests.servers import Process, server
+from science_env.tests.servers import APP, Process, server
 
 from .scripts import Script
 
 BUILDS = ("ours", "obvious", "floor")
 _OPENED_AT_ONCE = 200
+_CORES = sorted(os.sched_getaffinity(0)) if shutil.which("taskset") else []
+_APART = ("taskset", "--cpu-list", str(_CORES[-1])) if len(_CORES) > 1 else ()
 
 
 def build(name: str, **settings: object) -> Process:
     """One of BUILDS, not yet started."""
-    if name == "ours":
-        return server(**settings)  # type: ignore[arg-type]
-    return server((sys.executable, str(Path(__file__).with_name(f"{name}.py"))))
+    command = APP if name == "ours" else (sys.executable, str(Path(__file__).with_name(f"{name}.py")))
+    return server((*_APART, *command), **settings)
+
+
+def keep_apart() -> None:
+    """Keep this process off the servers' core, so that neither empties the other's caches."""
+    if _APART:
+        os.sched_setaffinity(0, _CORES[:-1])
 
 
 def cpu_seconds(running: Process) -> float:

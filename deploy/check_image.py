@@ -51,7 +51,7 @@ class Image:
                 self.uid = int(rest)
             case "ENV":
                 pairs = shlex.split(rest.replace("$PATH", self.variables["PATH"]))
-                self.variables.update(pair.split("=", 1) for pair in pairs)
+                self.variables.update(pair.partition("=")[::2] for pair in pairs)
             case "WORKDIR":
                 self.workdir = Path(rest)
                 self.workdir.mkdir()
