@@ -44,11 +44,13 @@ def _names(opening: Observation) -> Names:
 
 
 def _gives_readings(world: World, noise: float, transcript: Transcript) -> bool:
-    return all(
-        math.isclose(recorded, fresh, rel_tol=1e-9, abs_tol=noise / 50)
-        for row in transcript.experiments
-        for recorded, fresh in zip(row.outputs.values(), reading(world, row.inputs, noise), strict=True)
-    )
+    names = world.names
+    for row in transcript.experiments:
+        fresh = reading(world, {name: row.inputs[name] for name in names.inputs}, noise)
+        for name, value in zip(names.outputs, fresh, strict=True):
+            if not math.isclose(row.outputs[name], value, rel_tol=1e-9, abs_tol=noise / 50):
+                return False
+    return True
 
 
 def _outcome(result: Result, has_world: bool, support: Support | None) -> Outcome:
@@ -117,7 +119,10 @@ def describe(transcript: Transcript, registry: Registry) -> tuple[Outcome, dict[
     if opening is None:
         return "outage", page
     names = _names(opening)
-    page["opening"] = opening.model_dump(include={"description", "input_ranges", "available_outputs"})
+    # A tool may have sorted the file's keys, so the order is taken from the list of names.
+    ranges = {name: opening.input_ranges[name] for name in names.inputs}
+    told = opening.model_dump(include={"description", "available_outputs"})
+    page["opening"] = told | {"input_ranges": ranges}
     page["steps"] = [_step(names, step) for step in transcript.steps]
     if result is None:
         return "outage", page
@@ -130,7 +135,7 @@ def describe(transcript: Transcript, registry: Registry) -> tuple[Outcome, dict[
     has_world = isinstance(world, World)
     support = readings_support(transcript, registry) if has_world else None
     law = _law(names, result, world)
-    comparison = compare(opening.input_ranges, result.graded_ranges, names.outputs, result.claim, law)
+    comparison = compare(ranges, result.graded_ranges, names.outputs, result.claim, law)
     return _outcome(result, has_world, support), page | {
         "result": result.model_dump(exclude={"law", "claim"}),
         "message": transcript.steps[-1].message if transcript.steps else "",

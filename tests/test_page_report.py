@@ -134,6 +134,17 @@ def test_a_changed_or_missing_world_file_never_shows_a_wrong_law(run, tmp_path, 
         assert revealed["comparison"]["law"][0]["read_as"] == "3.21*x**2"
 
 
+def test_a_run_saved_by_another_tool_gives_the_same_findings(run):
+    play(run, make_player("grid_lsq"), task_id="force_lab", seed=1)
+    [before] = contents(build(run))[1]
+    fields = json.loads(run.read_bytes())
+    turned = json.loads(json.dumps(fields), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    run.write_text(json.dumps(turned) + "\r\n", encoding="utf-8-sig")
+    [after] = contents(build(run))[1]
+    assert after["outcome"] == "recovered"
+    assert (after["comparison"], after["support"]) == (before["comparison"], before["support"])
+
+
 def test_workers_and_several_files_give_the_same_report(run, tmp_path, monkeypatch):
     play(run, Script("one", *PROBES, power(2)), **FORCE)
     other = play(tmp_path / "other.jsonl", Script("two", power(3)), **FORCE)

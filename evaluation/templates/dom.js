@@ -90,7 +90,7 @@ export function readingsTable(log, inputs, outputs, extra = {}) {
 export function describeFit({ readings, rmse, r2 }) {
   if (!readings) return "no readings to compare";
   if (rmse === null) return "not finite at some readings";
-  return `misses ${count(readings, "reading")} by ${number(rmse, 3)} RMS${r2 === null ? "" : `, R² ${number(r2)}`}`;
+  return `RMS error ${number(rmse, 3)} on ${count(readings, "reading")}${r2 === null ? "" : `, R² ${number(r2)}`}`;
 }
 
 export const describeInsight = ({ kind, input, output }) =>

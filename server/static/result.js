@@ -29,7 +29,8 @@ view((episode) => [episode.id, episode.observation.result], async ({ options, ob
   const rubric = state.tasks.find((task) => task.task_id === result.task_id)?.rubric ?? {};
   const noLaw = "This server keeps its laws secret.";
   const more = state.watched ? el("p", { class: "hint text" }, `Its own account: ${verdict.reason}`) : nextSteps(options);
-  const show = (comparison) => fill(byId("result"), outcome({ result, rubric, message, comparison, log, noLaw, more }));
+  const title = el("h2", { class: "offscreen" }, "Result");
+  const show = (comparison) => fill(byId("result"), title, outcome({ result, rubric, message, comparison, log, noLaw, more }));
   show(null).focus({ preventScroll: true });
   scrollTo(0, 0);
   try {

@@ -92,7 +92,7 @@ function agreement({ experiment_log: log, noise }, atReadings) {
   return el(
     "p",
     { class: rms <= 2 * noise ? "hint good" : "hint" },
-    `Misses ${count(log.length, "reading")} by ${number(rms, 3)} RMS; the noise is ${number(noise, 2)}.`,
+    `RMS error ${number(rms, 3)} on ${count(log.length, "reading")}; the noise is ${number(noise, 2)}.`,
   );
 }
 
