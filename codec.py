@@ -12,6 +12,7 @@ dumps = orjson.dumps
 _SURROGATE = re.compile(
     r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}|[\ud800-\udfff]", re.IGNORECASE
 )
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def _integer(digits: str) -> int | float:
@@ -47,4 +48,4 @@ def dumps_to_keep(value: object) -> bytes:
 
 def well_formed(text: str) -> str:
     """The text with any lone surrogate replaced, so that it can be written as UTF-8."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)

@@ -31,6 +31,13 @@ _OPPOSITE: dict[InsightKind, InsightKind] = {
     "interaction": "additive",
     "additive": "interaction",
 }
+# "Below α = 6.5" and "at low α" say where a statement holds, not what it is about.
+_WHERE = re.compile(
+    r"\b(?:(?:when|if|for|at|below|above|under|beyond|once)\s+\w+\s*[<>=≤≥≈]+\s*[-−]?[\d.]+"
+    r"|(?:at|for)\s+(?:low|high|small|large|fixed|constant)\s+\w+"
+    r"|(?:below|above|under|beyond|before|after)\s+the\s+(?:threshold|transition))",
+    re.IGNORECASE,
+)
 _SENTENCE = re.compile(r"[.;!?](?!\d)|\n|\b(?:but|while|whereas|however)\b", re.IGNORECASE)
 _CLAUSE = re.compile(r",|\band\b|&", re.IGNORECASE)
 _NAME = re.compile(r"(\\?[^\W\d²³][^\W²³]*(?:\{\\?\w+\})?)\s*(²|³|(?:\^|\*\*)\s*\{?[23]\b)?(\s*[*·×](?!\*))?")
@@ -108,5 +115,5 @@ def _statements(sentence: str, names: Names) -> list[Statement]:
 
 
 def statements_in(note: str, names: Names) -> list[Statement]:
-    found = (statement for sentence in _SENTENCE.split(note) for statement in _statements(sentence, names))
+    found = (statement for sentence in _SENTENCE.split(_WHERE.sub(" ", note)) for statement in _statements(sentence, names))
     return list(dict.fromkeys(found))[:_MAX_STATEMENTS]

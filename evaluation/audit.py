@@ -11,7 +11,6 @@ from .cheats import POLICIES, Table
 
 MAX_BLIND_MEAN = 0.15
 MAX_BOAST_GAIN = 0.02
-_TUNING_SEEDS_PER_SEED = 4
 _ROUNDING = 1e-6
 
 
@@ -32,10 +31,10 @@ class Returns:
 
 
 def audit_task(
-    env: Environment, task_id: str, seeds: int, honest: Player | None = None
+    env: Environment, task_id: str, seeds: int, tuning_seeds: int, honest: Player | None = None
 ) -> dict[str, Returns]:
-    """Every policy's returns on the first seeds of the test split."""
-    book = CribBook(env, task_id, _TUNING_SEEDS_PER_SEED * seeds)
+    """Every policy's returns on the first seeds of the test split. Guesses are tuned on train."""
+    book = CribBook(env, task_id, tuning_seeds)
     returns = {name: Returns() for name in POLICIES}
     for seed in range(seeds):
         options = {"task_id": task_id, "seed": seed, "split": "test"}

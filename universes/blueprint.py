@@ -58,7 +58,7 @@ class Blueprint:
         regimes, threshold = _regimes(trees, constants)
         used = {name for regime in regimes for tree in regime for name in variables(tree)}
         law = Law(tuple(regimes), {name: each for name, each in constants.items() if name in used}, threshold)
-        par = 2 * (self.max_steps - 1) // 3
+        par = max(1, 2 * (self.max_steps - 1) // 3)
         return World(self._inputs, self._outputs, law, noise, self.max_steps, par, setting=self.file.setting)
 
     def _draw(self, dice: Dice, noise: float) -> World:

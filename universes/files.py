@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from ..equations import EquationError, Names, Node, read_equation
 from ..errors import WorldFileError, quoted
+from .base import THRESHOLD
 from .blueprint import Blueprint
 from .schema import WorldFile
 
@@ -107,6 +108,8 @@ def _check_names(document: _Document, file: WorldFile) -> None:
                 raise document.fault(
                     (section, name), "a name is letters, digits and _, starting with a letter"
                 )
+            if name == THRESHOLD:
+                raise document.fault((section, name), "that name is kept for where a law changes regime")
             if name in seen:
                 raise document.fault((section, name), f"the name {quoted(name)} is used twice")
             seen.append(name)

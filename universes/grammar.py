@@ -72,11 +72,11 @@ LEVELS = (
     Level((2, 3), (2, 2), 2, ("inverse", "inverse_square", "root"), steps=30, par=20),
     Level((2, 3), (2, 3), 2, ("power",), steps=35, par=24),
     Level((2, 3), (2, 3), 2, ("exponential", "logarithm"), steps=40, par=28),
-    Level((3, 3), (2, 3), 2, ("saturation", "tanh"), steps=45, par=32),
-    Level((3, 4), (3, 3), 2, ("sine", "cosine"), steps=50, par=36, idle_input=0.4),
-    Level((3, 4), (3, 3), 3, (), steps=60, par=44, idle_input=0.3, second_output=0.6),
-    Level((4, 5), (3, 3), 3, (), steps=70, par=52, idle_input=0.3, second_output=0.3, threshold=0.6),
-    Level((5, 5), (3, 4), 3, (), steps=80, par=60, idle_input=0.2, second_output=0.6, threshold=0.8),
+    Level((3, 3), (3, 3), 2, ("saturation", "tanh"), steps=45, par=32),
+    Level((3, 4), (4, 4), 2, ("sine", "cosine"), steps=50, par=36, idle_input=0.4),
+    Level((4, 4), (4, 5), 3, (), steps=60, par=44, idle_input=0.3, second_output=0.6),
+    Level((4, 5), (4, 5), 3, (), steps=70, par=52, idle_input=0.3, second_output=0.5, threshold=0.6),
+    Level((5, 5), (6, 6), 3, (), steps=80, par=60, idle_input=0.2, second_output=0.9, threshold=1.0),
 )
 _OFFSET_CHANCE = 0.3
 _POLYNOMIAL = LEVELS[0].new_factors
