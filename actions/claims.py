@@ -10,12 +10,14 @@ from ..equations import (
     EquationError,
     Node,
     Num,
+    Op,
     evaluate,
     read_equation,
     read_equations,
     substitute,
     switch,
 )
+from ..equations.shapes import branches
 from ..errors import MistakeError
 from ..graders import NO_CLAIM, Claim
 from ..universes import World
@@ -68,6 +70,10 @@ def _one_output(
 ) -> Claim:
     if above is None:
         return Claim((below,), threshold)
+    for part, rest in ((below, above), (above, below)):
+        # "2α for α < 6.5" brings its own condition, and the other equation fills its gap.
+        if isinstance(part, Op) and part.name == "where" and len(branches(part)) == 1:
+            return Claim((Op("where", (*part.args[:2], rest)),), threshold)
     name = world.inputs[0].name
     if threshold is None:
         if readings is None:

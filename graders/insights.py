@@ -24,6 +24,8 @@ def was_varied(probes: Sequence[Mapping[str, float]], name: str, settings: int =
 
 def insight_credit(world: World, evidence: Evidence) -> float:
     """(true - false) / (true + false) over the distinct statements. A true one needs its input varied."""
+    if not evidence.statements:
+        return 0.0
     law, names = world.law, world.names
 
     @cache

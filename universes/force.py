@@ -50,7 +50,6 @@ TASK = Task(
     reference=lambda: _world(20.0, 2.0),
     form_needs_recovery=True,
     named=True,
-    screened=False,
     family=lambda: [_world(1, 1).law.form(_OUTPUTS)],
     max_messages=12,
     max_calls_per_message=4,
