@@ -1,6 +1,7 @@
 """Runs the benchmarks of the server, and exits with 1 if a figure misses its bar."""
 
 import argparse
+import gc
 import os
 import platform
 import resource
@@ -44,10 +45,12 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 12_000)), hard))
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     keep_apart()
+    gc.disable()  # This process's own pauses would count as the server's.
     findings = Findings()
     for name in names:
         print(f"\n{name}: {PARTS[name].__doc__}")
         uvloop.run(PARTS[name](findings))
+        gc.collect()
     if findings.missed:
         sys.exit(f"\nMissed: {'; '.join(findings.missed)}")
 

@@ -25,4 +25,10 @@ async def call(request: Request) -> Response:
 
 
 if __name__ == "__main__":
-    uvicorn.run(app, port=int(os.environ["PORT"]), log_level="critical", ws_per_message_deflate=False)
+    uvicorn.run(
+        app,
+        port=int(os.environ["PORT"]),
+        log_level="critical",
+        timeout_keep_alive=600,
+        ws_per_message_deflate=False,
+    )

@@ -1,7 +1,6 @@
 """One process under many sessions: its start, its memory, its cost for each step and its latency."""
 
 import asyncio
-import gc
 import random
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -18,7 +17,8 @@ from .load import BUILDS, Line, SocketLine, build, cpu_seconds, lines, play, res
 from .scripts import EXPERIMENTS, Script, scripts
 
 _FEW, _MANY = 1000, 10_000
-_STARTS = 5
+_CALLS = EXPERIMENTS + 2
+_STARTS = 3
 _EPISODES = 100_000
 _LATENCY_SECONDS = 10
 _CALLS_A_SECOND = (1000, 5000)
@@ -53,13 +53,13 @@ async def sessions(findings: Findings) -> None:
             running = stack.enter_context(build("ours"))
             crowds[count] = running, await _crowd(findings, stack, f"ours, {count:,}", running, count, played)
         cost = dict.fromkeys(crowds, 0.0)
-        # Both take the same number of steps, in turn, from a reset to a submit.
-        for _ in range(2):
+        # Both take the same number of calls, in turn, and the same mix of them.
+        for turn in range(_CALLS):
             for count, (running, opened) in crowds.items():
                 began = cpu_seconds(running)
-                for _ in range(_MANY // count):
-                    await _in_lockstep(opened, played, EXPERIMENTS + 2)
-                cost[count] += (cpu_seconds(running) - began) / (2 * _MANY * (EXPERIMENTS + 2))
+                for repeat in range(_MANY // count):
+                    await _in_lockstep(opened, played, turn * (_MANY // count) + repeat - 1)
+                cost[count] += (cpu_seconds(running) - began) / (_MANY * _CALLS)
     for count, seconds in cost.items():
         findings.note(f"ours, {count:,} sessions, CPU for a call", seconds * 1e6, "µs")
     findings.note("10,000 / 1,000 sessions, CPU for a call", cost[_MANY] / cost[_FEW], at_most=1.25)
@@ -91,12 +91,10 @@ async def latency(findings: Findings) -> None:
     with build("ours") as running:
         async with lines(SocketLine.open, running, _FEW) as opened:
             for rate in _CALLS_A_SECOND:
-                gc.disable()  # The sender's own pauses would count as the server's.
                 paced = (
                     _paced(line, script, _FEW / rate) for line, script in zip(opened, played, strict=True)
                 )
                 waits = np.concatenate(await asyncio.gather(*paced))
-                gc.enable()
                 middle, tail = np.percentile(waits, (50, 99)) * 1e3
                 findings.note(f"{rate:,} calls a second, median", middle, "ms")
                 findings.note(f"{rate:,} calls a second, 99th percentile", tail, "ms")
@@ -116,7 +114,8 @@ async def _crowd(
     process = psutil.Process(running.popen.pid)
     memory, threads = resident_bytes(running), process.num_threads()
     opened = await stack.enter_async_context(lines(SocketLine.open, running, count))
-    await _in_lockstep(opened, played, EXPERIMENTS + 1)
+    for turn in range(_CALLS - 1):
+        await _in_lockstep(opened, played, turn)
     held = count == _MANY
     each = (resident_bytes(running) - memory) / count / 1e3
     findings.note(f"{name} sessions, memory for each", each, "kB", at_most=55 if held else None)
@@ -126,13 +125,10 @@ async def _crowd(
     return opened
 
 
-async def _in_lockstep(opened: Sequence[Line], played: Sequence[Script], calls: int) -> None:
-    """Every session makes its first call, then every session its second, as a batch of rollouts does."""
-    planned = [script.calls for script in played]
-    for turn in range(calls):
-        await asyncio.gather(
-            *(line.call(*planned[number % len(planned)][turn]) for number, line in enumerate(opened))
-        )
+async def _in_lockstep(opened: Sequence[Line], played: Sequence[Script], turn: int) -> None:
+    """Every session makes the same call of its episode at once, as a batch of rollouts does."""
+    calls = [script.calls[turn % _CALLS] for script in played]
+    await asyncio.gather(*(line.call(*calls[number % len(calls)]) for number, line in enumerate(opened)))
 
 
 async def _paced(line: Line, script: Script, mean_pause: float) -> list[float]:

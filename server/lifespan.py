@@ -1,6 +1,7 @@
 """What a serving process does as it starts and as it stops, whichever launcher runs it."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -27,6 +28,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     for warning in sessions.registry.warnings:
         logger.warning("%s", warning)
     _allow_open_files()
+    _collect_garbage_rarely()
     if sessions.settings.drain_seconds and threading.current_thread() is threading.main_thread():
         _drain_on_sigterm(sessions)
     yield
@@ -54,6 +56,12 @@ def _allow_open_files() -> None:
         wanted = 24_576 if hard == resource.RLIM_INFINITY else hard
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _collect_garbage_rarely() -> None:
+    """A full collection walks every session, and by default a batch of steps is enough to set one off."""
+    gc.freeze()
+    gc.set_threshold(50_000, 2, 2)
 
 
 def _drain_on_sigterm(sessions: Sessions) -> None:

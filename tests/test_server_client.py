@@ -26,7 +26,6 @@ ACTIONS = [
     MappingProxyType(probe(1)),
     ScienceAction(action_type="form_hypothesis", equation="α"),
     'Next: ```json\n{"action_type": "measure", "inputs": {"α": 1, "β": 2}}\n```',
-    "Half an emoji: \ud83d",
     {"action": probe(-1)},
     SUBMIT,
     probe(),
@@ -93,6 +92,12 @@ def test_a_client_is_the_environment_at_a_distance(server_url, connect):
     for action in ACTIONS:
         assert client.step(action) == environment.step(action), action
     assert client.state() == environment.state()
+
+
+def test_half_an_emoji_is_the_agents_mistake_and_no_exception(server_url, connect):
+    client = connect(server_url)
+    client.reset()
+    assert client.step("\ud83d").error.code == "unknown_action"
 
 
 def test_the_callers_errors_are_raised_as_in_process(server_url, connect):
