@@ -1,27 +1,63 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+UV := $(BIN)/uv
+export TRAINER_VENVS ?= $(abspath $(VENV))/trainers
+# The matrices here are small, and more BLAS threads would only spin.
+export OMP_NUM_THREADS ?= 1
 
-.PHONY: run test lint
+.PHONY: run test test-slow lint bench dev trainers pins
 
 run: $(VENV)/.run
 	$(BIN)/python app.py
 
-test: $(VENV)/.dev
-	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
+test: dev
+	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
 
-# mypy needs the package under its own name, whatever the checkout is called.
-lint: $(VENV)/.dev
+test-slow: trainers
+	$(BIN)/pytest -m slow $(PYTEST_ARGS)
+
+# mypy and the import check need the package under its own name, whatever the checkout is called.
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	link=$$(mktemp -d) && trap 'rm -r $$link' EXIT && ln -s "$(CURDIR)" $$link/science_env && cd $$link && \
-	  $(BIN)/mypy --config-file science_env/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" science_env
+	  $(BIN)/mypy --config-file science_env/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" science_env && \
+	  $(BIN)/lint-imports --config science_env/pyproject.toml --no-cache
 
-$(VENV)/.run: requirements.txt pyproject.toml
+bench: dev
+	$(BIN)/python -m benchmarks $(PARTS)
+
+dev: $(VENV)/.dev
+
+trainers: $(VENV)/.trainers
+
+pins: dev
+	$(call pin,requirements.txt,the server)
+	$(call pin,requirements-dev.txt,the tests and checks,--group dev -c $(VENV)/requirements.txt)
+
+pin = $(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate --upgrade pyproject.toml \
+	$(3) -o $(VENV)/$(1) && \
+	{ echo '\# What runs $(2), pinned. `make pins` writes this file.'; cat $(VENV)/$(1); echo '-e .'; } > $(1)
+
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -r requirements.txt
 	touch $@
 
-$(VENV)/.dev: requirements-dev.txt $(VENV)/.run
-	$(BIN)/pip install -q -r requirements-dev.txt
+$(VENV)/.dev: requirements-dev.txt pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q $$(grep '^uv==' requirements-dev.txt)
+	$(UV) pip install -q --python $(BIN)/python -r requirements-dev.txt
+	touch $@
+
+# These libraries cannot share an environment. torch goes first and by pip, which takes a CPU build if it has one.
+$(VENV)/.trainers: $(VENV)/.dev
+	for name in trl verifiers mcp2; do $(UV) venv -q --allow-existing --python $(BIN)/python $(TRAINER_VENVS)/$$name; done
+	$(BIN)/pip --python $(TRAINER_VENVS)/trl/bin/python install -q --no-compile --no-deps torch==2.13.0
+	$(UV) pip install -q --python $(TRAINER_VENVS)/trl/bin/python \
+	  torch==2.13.0 trl==1.16.0 transformers==5.27.1 datasets==5.2.0 -e .
+	$(UV) pip install -q --python $(TRAINER_VENVS)/verifiers/bin/python 'verifiers[openenv]==0.4.0' openenv==0.4.1
+	$(UV) pip install -q --python $(TRAINER_VENVS)/mcp2/bin/python mcp==2.4.1
 	touch $@

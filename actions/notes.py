@@ -115,5 +115,9 @@ def _statements(sentence: str, names: Names) -> list[Statement]:
 
 
 def statements_in(note: str, names: Names) -> list[Statement]:
-    found = (statement for sentence in _SENTENCE.split(_WHERE.sub(" ", note)) for statement in _statements(sentence, names))
+    found = (
+        statement
+        for sentence in _SENTENCE.split(_WHERE.sub(" ", note))
+        for statement in _statements(sentence, names)
+    )
     return list(dict.fromkeys(found))[:_MAX_STATEMENTS]

@@ -29,7 +29,9 @@ def command(
     player = None if honest.strip().casefold() == "none" else make_player(honest)
     console = Console(stderr=True)
     progress = track(chosen, "Auditing", console=console, transient=True, disable=not console.is_terminal)
-    audits = {task: audit_task(ScienceEnvironment(registry), task, seeds, 4 * seeds, player) for task in progress}
+    audits = {
+        task: audit_task(ScienceEnvironment(registry), task, seeds, 4 * seeds, player) for task in progress
+    }
 
     rows = [["mean (best) return", *audits]]
     for name in next(iter(audits.values())):
