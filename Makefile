@@ -23,7 +23,7 @@ lint: dev
 	$(BIN)/ruff format --check .
 	link=$$(mktemp -d) && trap 'rm -r $$link' EXIT && ln -s "$(CURDIR)" $$link/science_env && cd $$link && \
 	  $(BIN)/mypy --config-file science_env/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" science_env && \
-	  $(BIN)/lint-imports --config science_env/pyproject.toml --no-cache
+	  $(BIN)/lint-imports science_env/pyproject.toml --no-cache
 
 bench: dev
 	$(BIN)/python -m benchmarks $(PARTS)
