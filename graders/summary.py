@@ -32,7 +32,10 @@ def _finding(grade: Grade) -> str:
     if not measured.is_finite:
         return "the equation is not finite at some held-out points, and those count as wrong"
     form = "the exact form" if measured.exact_form else "not the exact form"
-    figures = f"R² {measured.r2:.3f}, {_percent(measured.beyond_error)} error beyond the range, {form}"
+    errors = (
+        f"{_percent(measured.inside_error)} error inside the range, {_percent(measured.beyond_error)} beyond"
+    )
+    figures = f"R² {measured.r2:.3f}, {errors}, {form}"
     if grade.recovered:
         return f"the law is recovered ({figures})"
     if max(measured.inside_error, measured.beyond_error) <= RECOVERY_ERROR and not measured.is_close:
