@@ -1,4 +1,4 @@
-"""How many forms `open_world` draws, and whether any world is unfair: `python -m benchmarks.worlds [SEEDS]`."""
+"""The variety and fairness of generated worlds: `python -m benchmarks.worlds [SEEDS]`."""
 
 import sys
 from collections import Counter, defaultdict
