@@ -125,7 +125,7 @@ class Sheet:
     def __init__(self, vocabulary: Vocabulary, points: Array) -> None:
         self.vocabulary, self.points = vocabulary, points
         self._named = dict(zip(vocabulary.names, points, strict=True))
-        self._arguments = dict(enumerate(points))
+        self._arguments: dict[int, Array] = dict(enumerate(points))
         self._fixed: dict[int, Array] = {}
         self._products: dict[tuple[int, ...], Array] = {(): np.ones(points.shape[1])}
 
@@ -138,8 +138,7 @@ class Sheet:
         factor = self.vocabulary.factors[number]
         shape, argument = factor.shape, factor.argument
         if shape.curve:
-            values: Array = shape.curve(self.argument(argument), np.array(parameter))[0]
-            return values
+            return shape.curve(self.argument(argument), np.array(parameter))[0]
         if number not in self._fixed:
             self._fixed[number] = shape.fixed(self.argument(argument))
         return self._fixed[number]
