@@ -17,6 +17,7 @@ PARTS = {
     part.__name__: part
     for part in (
         episodes.sockets,
+        episodes.alone,
         episodes.http,
         episodes.python,
         episodes.stored,

@@ -18,7 +18,7 @@ from .load import BUILDS, Cost, HttpLine, Opener, SocketLine, build, cpu_seconds
 from .scripts import Script, scripts
 
 _AT_ONCE = 64
-_ROUNDS = 7
+_ROUNDS = 5
 _SECONDS_A_ROUND = 1.0
 _WORLDS = 2000
 
@@ -29,6 +29,13 @@ async def sockets(findings: Findings) -> None:
     _report(findings, rounds)
     findings.note("ours / obvious, CPU", _ratio(rounds["ours"], rounds["obvious"]), at_most=0.25)
     findings.note("ours / floor, CPU", _ratio(rounds["ours"], rounds["floor"]))
+
+
+async def alone(findings: Findings) -> None:
+    """The same with one session in place of 64, so that every call finds the server idle."""
+    rounds = await _side_by_side(SocketLine.open, {name: build(name) for name in BUILDS}, at_once=1)
+    _report(findings, rounds)
+    findings.note("ours / obvious, CPU", _ratio(rounds["ours"], rounds["obvious"]))
 
 
 async def http(findings: Findings) -> None:
@@ -75,7 +82,9 @@ async def stored(findings: Findings) -> None:
             findings.note("Redis itself, memory for a finished episode", grown / _WORLDS / 1e3, "kB")
 
 
-async def _side_by_side(opener: Opener, builds: dict[str, Process]) -> dict[str, list[Cost]]:
+async def _side_by_side(
+    opener: Opener, builds: dict[str, Process], at_once: int = _AT_ONCE
+) -> dict[str, list[Cost]]:
     """Short rounds, taken in turn, so that whatever else the machine does falls on all alike."""
     played = scripts(_WORLDS)
     rounds: dict[str, list[Cost]] = {name: [] for name in builds}
@@ -83,7 +92,7 @@ async def _side_by_side(opener: Opener, builds: dict[str, Process]) -> dict[str,
         opened, size = {}, {}
         for name, running in builds.items():
             stack.enter_context(running)
-            opened[name] = await stack.enter_async_context(lines(opener, running, _AT_ONCE))
+            opened[name] = await stack.enter_async_context(lines(opener, running, at_once))
             warm_up = await play(running, opened[name], played, 4 * _AT_ONCE)
             size[name] = max(2 * _AT_ONCE, round(_SECONDS_A_ROUND / warm_up.cpu))
         for turn in range(_ROUNDS):

@@ -52,12 +52,17 @@ local function drop()
   return redis.call('DEL', session)
 end
 local current = redis.call('LINDEX', session, 0)
+-- The last record is compared too: a Redis that lost its latest writes may have taken others since.
+local function has_copy()
+  return current == stamp and redis.call('LINDEX', session, ARGV[3]) == ARGV[4]
+end
 """
-# Answers the stamp and the records that the caller lacks.
+# Answers the stamp, how many of the caller's records stand, and the records after those.
 _GET = """
 if not current then return {} end
 keep(redis.call('ZSCORE', finished, session) and finished or live)
-return {current, redis.call('LRANGE', session, current == stamp and ARGV[3] + 1 or 1, -1)}
+local known = has_copy() and tonumber(ARGV[3]) or 0
+return {current, known, redis.call('LRANGE', session, known + 1, -1)}
 """
 _PUT = f"""
 local request = stamp:sub({_NONCE_LENGTH + 1})
@@ -73,9 +78,9 @@ keep(live)
 return 'kept'
 """
 _APPEND = """
-if current ~= stamp or redis.call('LLEN', session) ~= ARGV[3] + 1 then return 0 end
-redis.call('RPUSH', session, ARGV[4])
-if ARGV[5] == '1' then
+if not has_copy() or redis.call('LLEN', session) ~= ARGV[3] + 1 then return 0 end
+redis.call('RPUSH', session, ARGV[5])
+if ARGV[6] == '1' then
   redis.call('ZREM', live, session)
   keep(finished)
 else
@@ -91,6 +96,12 @@ class _Copy:
     stamp: bytes
     stored: int
     """How many of the episode's records Redis is known to hold."""
+    is_ours: bool = False
+    """Whether this process has served every call since the reset, as it does behind a proxy that hashes."""
+
+    @property
+    def position(self) -> tuple[bytes, int, bytes]:
+        return self.stamp, self.stored, self.episode.records[self.stored - 1]
 
     def stands_for(self, stored: int) -> bool:
         return self.stored == stored == len(self.episode.records)
@@ -130,19 +141,25 @@ class RedisStore:
         copy = self._copies.get(name)
         if copy and not copy.stands_for(copy.stored):
             copy = None
-        stamp, known = (copy.stamp, copy.stored) if copy else (b"", 0)
-        answer = await self._run(self._get, name, stamp, known)
+        answer = await self._run(self._get, name, *(copy.position if copy else ()))
         if not answer:
             self._copies.pop(name, None)
             return None
-        current, records = answer
-        if copy and current == stamp:
+        current, known, records = answer
+        if copy and known:
             if copy.stands_for(known):
+                copy.is_ours &= not records
                 copy.episode.follow(records)
                 return self._remember(name, copy, known + len(records))
             # Another call in this process moved the copy on while this one waited.
             records = copy.episode.records[:known] + records
         return self._remember(name, _Copy(Episode.restore(self._registry, records), current, 0), len(records))
+
+    def guess(self, name: str) -> Episode | None:
+        copy = self._copies.get(name)
+        if copy and copy.is_ours and copy.stands_for(copy.stored):
+            return self._remember(name, copy, copy.stored)
+        return None
 
     async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
         stamp = (secrets.token_hex(_NONCE_LENGTH // 2) + (request_id or "")).encode(errors="replace")
@@ -151,13 +168,13 @@ class RedisStore:
             raise CapacityError(self._limit)
         if outcome == b"repeat":
             return False
-        self._remember(name, _Copy(episode, stamp, 0), 1)
+        self._remember(name, _Copy(episode, stamp, 0, is_ours=True), 1)
         return True
 
     async def append(self, name: str, episode: Episode) -> bool:
         copy = self._copies[name]
         record = episode.records[copy.stored]
-        if not await self._run(self._append, name, copy.stamp, copy.stored, record, int(episode.done)):
+        if not await self._run(self._append, name, *copy.position, record, int(episode.done)):
             return False
         copy.stored += 1
         return True

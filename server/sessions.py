@@ -94,15 +94,18 @@ class Session:
     async def step(self, action: object, request_id: object = None) -> bytes:
         began = perf_counter()
         checked_id = _request_id(request_id)
+        guess = self._store.guess(self._name)
         while True:
-            episode = await self.episode()
+            episode = guess or await self.episode()
             known = len(episode.records)
             reply = episode.step(action, checked_id)
-            if len(episode.records) == known:
+            if len(episode.records) > known:
+                # This fails only when another call has moved the session on, so the loop ends.
+                if await self._store.append(self._name, episode):
+                    break
+            elif not guess:
                 return reply
-            # This fails only when another call has moved the session on, so the loop ends.
-            if await self._store.append(self._name, episode):
-                break
+            guess = None
         if episode.result:
             self._sessions.metrics.finished(episode.result)
         self._sessions.metrics.steps.observe(perf_counter() - began)

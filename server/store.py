@@ -20,11 +20,14 @@ class Store(Protocol):
     async def get(self, name: str) -> Episode | None:
         """The session's episode, up to date. Asking keeps the session from going idle."""
 
+    def guess(self, name: str) -> Episode | None:
+        """A copy that is probably up to date, if that saves a round trip. Only `append` can confirm it."""
+
     async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
         """Replace the session's episode. False if another copy of the same request got there first."""
 
     async def append(self, name: str, episode: Episode) -> bool:
-        """Keep the step just taken, with no await since `get`. False if another call got there first."""
+        """Keep the step just taken, with no await since it was handed out. False if another came first."""
 
     async def drop(self, name: str) -> None:
         """Forget the session."""
@@ -53,6 +56,9 @@ class MemoryStore:
             return None
         self._keep(name, entry[0])
         return entry[0]
+
+    def guess(self, name: str) -> Episode | None:
+        return None
 
     async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
         self._expire()

@@ -77,6 +77,19 @@ async def test_replicas_in_turn_give_the_replies_of_one_process(url):
                 assert await both[number % 3 == 2].named("s").step(action) == alone.step(action)
 
 
+async def test_a_replica_never_answers_from_an_episode_that_was_replaced_or_closed(url):
+    async with replicas(url) as both:
+        first, second = (sessions.named("s") for sessions in both)
+        await first.reset({})
+        await first.step(SUBMIT, "same")
+        await second.reset({})
+        assert len(log_of(await first.step(probe(), "same"))) == 1
+        await first.reset({})
+        await second.close()
+        with pytest.raises(NoEpisodeError):
+            await first.step(probe())
+
+
 async def test_racing_steps_are_all_applied_one_after_the_other(url):
     async with replicas(url) as both:
         await both[0].named("s").reset({})
@@ -138,6 +151,17 @@ async def test_use_keeps_a_session_in_redis(redis_url, inside):
         inside.expire("science_env:v1:session:s", 60)
         await sessions.named("s").state()
     assert inside.ttl("science_env:v1:session:s") > 3000
+
+
+@needs_redis
+async def test_replicas_agree_after_redis_loses_its_latest_write(redis_url, inside):
+    async with replicas(redis_url) as both:
+        first, second = (sessions.named("s") for sessions in both)
+        await first.reset({})
+        await first.step(probe(1))
+        inside.rpop("science_env:v1:session:s")
+        await second.step(probe(2))
+        assert [row["inputs"]["α"] for row in log_of(await first.step(probe(3)))] == [2, 3]
 
 
 @needs_redis
