@@ -26,6 +26,7 @@ function shrinkToFit(node) {
   node.style.fontSize = "";
   const share = (0.98 * node.clientWidth) / node.scrollWidth;
   if (node.scrollWidth > node.clientWidth) node.style.fontSize = `${Math.max(SMALLEST_SHARE, share)}rem`;
+  if (share < SMALLEST_SHARE) node.tabIndex = 0;
 }
 
 const widths = new ResizeObserver((entries) => {
