@@ -17,9 +17,8 @@ def main() -> None:
         world = registry.world(ResetOptions(**row))
         forms[row["level"]].add(world.identity)
         unfair += any(unfairness(world))
-    print(
-        f"open_world: {len(set().union(*forms.values())):,} forms and {unfair} unfair worlds in {seeds:,} seeds"
-    )
+    distinct = len(set().union(*forms.values()))
+    print(f"open_world: {distinct:,} forms and {unfair} unfair worlds in {seeds:,} seeds")
     print("forms by level:", {level: len(found) for level, found in forms.items()})
 
     plain = {named.blueprint(law_id).reference().law.regimes for law_id in named.law_ids()}
