@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from .. import codec
 from ..environment import Environment
@@ -98,6 +98,12 @@ class Recorder:
 
     def close(self) -> None:
         """The environment is its opener's to close."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
 
 
 def settings_of(player: Player) -> dict[str, Any]:

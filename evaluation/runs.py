@@ -1,7 +1,6 @@
 """Agents on many worlds: in parallel, saved as they finish, and picked up again after an interruption."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
@@ -41,19 +40,19 @@ class Venue:
 
     @cached_property
     def tasks(self) -> list[TaskInfo]:
-        with closing(self.open()) as env:
+        with self.open() as env:
             return env.tasks()
 
     @cached_property
     def fingerprint(self) -> str | None:
         """That of the secret. Results carry it, so the shortest way to it is an episode that does nothing."""
-        with closing(self.open()) as env:
+        with self.open() as env:
             result = Recorder(env, ResetOptions(reference=True, log="latest")).finish().result
         return result.secret_fingerprint if result else None
 
 
 def _play(player: Player, venue: Venue, options: ResetOptions, fingerprint: str | None) -> Transcript:
-    with closing(venue.open()) as env:
+    with venue.open() as env:
         return record_episode(player, env, options, fingerprint=fingerprint)
 
 
