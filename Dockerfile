@@ -3,6 +3,7 @@ FROM python:3.11-slim
 # Hugging Face runs a Space as uid 1000.
 RUN useradd --create-home --uid 1000 user
 USER 1000
+RUN mkdir /home/user/source
 ENV HOME=/home/user PATH=/home/user/venv/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /home/user/source
 

@@ -46,7 +46,7 @@ class _Retries:
         self._first_failure: float | None = None
         self._pause = _FIRST_PAUSE
 
-    def pause_after(self, failure: httpx.Response | httpx.TransportError) -> float:
+    def pause_after(self, failure: httpx.Response | httpx.RequestError) -> float:
         asked = 0.0
         if isinstance(failure, httpx.Response):
             cause = _refusal(failure)[1]
@@ -179,7 +179,7 @@ class ScienceEnvClient(_Client):
         while True:
             try:
                 response = http.request("POST" if body else "GET", self._url(route), content=body)
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 time.sleep(retries.pause_after(error))
                 continue
             if response.status_code not in _WORTH_RETRYING:
@@ -224,7 +224,7 @@ class AsyncScienceEnvClient(_Client):
         while True:
             try:
                 response = await http.request("POST" if body else "GET", self._url(route), content=body)
-            except httpx.TransportError as error:
+            except httpx.RequestError as error:
                 await asyncio.sleep(retries.pause_after(error))
                 continue
             if response.status_code not in _WORTH_RETRYING:

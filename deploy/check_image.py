@@ -54,8 +54,6 @@ class Image:
                 self.variables.update(pair.partition("=")[::2] for pair in pairs)
             case "WORKDIR":
                 self.workdir = Path(rest)
-                self.workdir.mkdir()
-                _give(self.workdir, self.uid)
             case "COPY":
                 self._copy(*rest.split())
             case "HEALTHCHECK":

@@ -32,7 +32,7 @@ The WebSocket at `/ws` takes the same options and actions, in OpenEnv's frames."
 class _Application(FastAPI):
     """Takes the calls of a training run straight to their routes, past layers that do nothing for them.
 
-    That saves a third of an HTTP step's CPU and a fifth of a socket's memory. Middleware turns it off.
+    Those layers cost every HTTP step CPU, and every open socket memory. Added middleware turns this off.
     """
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -62,8 +62,9 @@ def session_of(call: HTTPConnection) -> Session:
 
 
 def parse_json(text: bytes | str) -> Any:
-    # A character takes at most four bytes, so short text needs no encoding to be measured.
-    _check_size(len(text.encode() if isinstance(text, str) and len(text) > MAX_BYTES // 4 else text))
+    # A character takes at most four bytes, so short text need not be measured.
+    if len(text) > MAX_BYTES // 4:
+        _check_size(len(text.encode() if isinstance(text, str) else text))
     try:
         return codec.loads(text)
     except ValueError as error:

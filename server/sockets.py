@@ -60,7 +60,7 @@ async def _take_turn(websocket: WebSocket, session: Session, metrics: Metrics) -
         await websocket.close()
         return False
     # Other sockets take their turn first. So none can hog the loop, and steps run back to back rather than
-    # between system calls, which empty the processor's caches: that saves a quarter of the CPU under load.
+    # between system calls, which empty the processor's caches.
     await asyncio.sleep(0)
     await websocket.send({"type": "websocket.send", "text": answer.decode()})
     return True

@@ -51,10 +51,12 @@ class MemoryStore:
         self._finished: OrderedDict[str, tuple[Episode, float]] = OrderedDict()
 
     async def get(self, name: str) -> Episode | None:
-        entry = self._take(name)
-        if entry is None or entry[1] <= self._clock():
+        shelf = self._live if name in self._live else self._finished
+        entry, now = shelf.get(name), self._clock()
+        if entry is None or entry[1] <= now:
             return None
-        self._keep(name, entry[0])
+        shelf[name] = (entry[0], now + self._idle_seconds)
+        shelf.move_to_end(name)
         return entry[0]
 
     def guess(self, name: str) -> Episode | None:
