@@ -8,7 +8,7 @@ from . import briefing
 from .actions import Action, read_action
 from .codec import dumps, dumps_to_keep, loads
 from .errors import MistakeError, NoEpisodeError, RecordError
-from .graders import NO_CLAIM, Claim, Evidence, grade, summarise
+from .graders import Claim, Evidence, grade, summarise
 from .graders.advances import Advances
 from .models import Observation, Reply, Result, ScienceAction, State, TaskInfo
 from .notebook import Notebook
@@ -130,9 +130,7 @@ class Episode:
             self._message = briefing.hypothesis_message(self._notebook.view(hypothesis))
         if step < self._world.max_steps:
             return advance
-        latest = self._notebook.latest
-        claim = latest.claim if latest else Claim((NO_CLAIM,) * len(self._world.outputs))
-        return max(advance, self._finish(claim, submitted=False))
+        return max(advance, self._finish(self._notebook.standing_claim(), submitted=False))
 
     def _experiment(self, turn: Turn, action: Action, step: int) -> float:
         world, probe = self._world, action["inputs"]

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 from orjson import Fragment
 
 from .actions import Action
-from .actions.claims import read_claim, submitted
+from .actions.claims import filled_in, read_claim, submitted
 from .actions.notes import statements_in
 from .codec import dumps_to_keep
 from .equations import evaluate_at, to_text
+from .equations.shapes import is_op
 from .errors import MistakeError, quoted
 from .graders import NO_CLAIM, Claim, Statement
 from .graders.advances import novelty, skill
 from .models import InsightKind
 from .universes import World
 from .universes.dice import rounded
+
+_PARTS = {"equation_secondary", "claimed_threshold"}
 
 
 def _figure(value: float) -> float | None:
@@ -85,11 +87,6 @@ class Notebook:
         self._means = [0.0] * len(world.outputs)
         self._variation = [0.0] * len(world.outputs)
 
-    @property
-    def latest(self) -> Hypothesis | None:
-        """The hypothesis that was formed or revised last."""
-        return next(reversed(self._hypotheses.values()), None)
-
     def view(self, hypothesis: Hypothesis) -> dict[str, Any]:
         return hypothesis.view(len(self.probes), self._variation)
 
@@ -118,7 +115,8 @@ class Notebook:
         return newness, skills / len(reading)
 
     def _find(self, name: str | None) -> Hypothesis:
-        found = self.latest if name is None else self._hypotheses.get(name.casefold())
+        latest = next(reversed(self._hypotheses.values()), None)
+        found = latest if name is None else self._hypotheses.get(name.casefold())
         if found is None:
             known = ", ".join(quoted(each.id) for each in self._hypotheses.values())
             which = "There is no hypothesis" + (" yet." if name is None else f" {quoted(name)}.")
@@ -130,21 +128,31 @@ class Notebook:
         ids = (f"h{number}" for number in range(1, len(self._hypotheses) + 2))
         return next(name for name in ids if name not in self._hypotheses)
 
+    def _revised(self, earlier: Hypothesis, action: Action) -> tuple[Action, Claim]:
+        """A revision keeps the output, the regime or the threshold that it does not mention."""
+        world, readings = self._world, (self.probes, self.readings)
+        if len(world.outputs) > 1:
+            return action, filled_in(read_claim(world, action, readings), earlier.claim)
+        if "equation" in action:
+            claim = read_claim(world, action, readings)
+            is_whole_law = "equation_secondary" not in action and is_op(claim.trees[0], "where")
+            if is_whole_law or "equation_secondary" not in earlier.action:
+                return action, claim
+        elif "equation_secondary" not in earlier.action | action or not action.keys() & _PARTS:
+            raise MistakeError(
+                "missing_field", f"Give the whole equation that replaces {quoted(earlier.id)}."
+            )
+        action = earlier.action | action
+        return action, read_claim(world, action, readings)
+
     def hypothesise(self, action: Action, step: int) -> Hypothesis:
-        """Form a hypothesis, or replace one. A revision keeps the outputs that it does not mention."""
+        """Form a hypothesis, or revise one."""
         name = action.get("hypothesis_id")
         earlier = self._find(name) if action["action_type"] == "revise_hypothesis" else None
-        if (
-            earlier
-            and "equation" not in action
-            and len(self._world.outputs) == 1
-            and len(action) > 1 + bool(name)
-        ):
-            action = earlier.action | action
-        claim = read_claim(self._world, action, (self.probes, self.readings))
         if earlier:
-            pairs = zip(claim.trees, earlier.claim.trees, strict=True)
-            claim = replace(claim, trees=tuple(old if new is NO_CLAIM else new for new, old in pairs))
+            action, claim = self._revised(earlier, action)
+        else:
+            claim = read_claim(self._world, action, (self.probes, self.readings))
         hypothesis = Hypothesis(earlier.id if earlier else name or self._unused_id(), action, claim, step)
         for probe, reading in zip(self.probes, self.readings, strict=True):
             hypothesis.test(probe, reading)
@@ -166,11 +174,21 @@ class Notebook:
         return found
 
     def claim_of(self, action: Action) -> Claim:
-        """What a submit claims. Its own equations count before a `hypothesis_id`."""
-        if "hypothesis_id" not in action or "equation" in action or "parameters" in action:
+        """What a submit claims. With a `hypothesis_id`, its own equations are a last revision."""
+        name = action.get("hypothesis_id")
+        is_own = "equation" in action or "parameters" in action
+        if name is None or "parameters" in action or (is_own and name.casefold() not in self._hypotheses):
             return submitted(self._world, read_claim(self._world, action), action)
-        hypothesis = self._find(action["hypothesis_id"])
+        hypothesis = self._find(name)
         claim = hypothesis.claim
-        if "equation_secondary" in action or (len(claim.trees) == 1 and "claimed_threshold" in action):
-            claim = read_claim(self._world, hypothesis.action | action, (self.probes, self.readings))
+        moves_threshold = "claimed_threshold" in action and "equation_secondary" in hypothesis.action
+        if is_own or "equation_secondary" in action or (moves_threshold and len(claim.trees) == 1):
+            claim = self._revised(hypothesis, action)[1]
         return submitted(self._world, claim, action)
+
+    def standing_claim(self) -> Claim:
+        """The latest hypothesis about each output, which is graded when the steps run out."""
+        claim = Claim((NO_CLAIM,) * len(self._world.outputs))
+        for hypothesis in self._hypotheses.values():
+            claim = filled_in(hypothesis.claim, claim)
+        return claim

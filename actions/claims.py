@@ -22,18 +22,22 @@ from ..errors import MistakeError
 from ..graders import NO_CLAIM, Claim
 from ..universes import World
 from ..universes.dice import rounded
+from .gaps import closed, gap_in
 from .reader import Action
 
 Readings = tuple[Sequence[Mapping[str, float]], Sequence[Sequence[float]]]
 
 
-def _read(world: World, field: str, text: str) -> tuple[Equation, ...]:
+def _read(world: World, field: str, text: str | None, numbers: Mapping[str, Node]) -> list[Equation]:
+    """The equations in a field. They may use the parameters that came with them by name."""
+    if text is None:
+        return []
+    names = replace(world.names, constants=tuple(numbers)) if numbers else world.names
     try:
-        if len(world.outputs) == 1:
-            return (read_equation(text, world.names),)
-        return read_equations(text, world.names)
+        found = [read_equation(text, names)] if len(world.outputs) == 1 else list(read_equations(text, names))
     except EquationError as error:
         raise MistakeError(error.code, f"{field}: {error}") from None
+    return [replace(each, tree=substitute(each.tree, numbers)) for each in found] if numbers else found
 
 
 def _by_output(world: World, first: Sequence[Equation], second: Sequence[Equation]) -> dict[str, Node]:
@@ -86,14 +90,12 @@ def _one_output(
     return Claim((switch(name, Num(threshold), below, above),), threshold)
 
 
-def read_claim(world: World, action: Action, readings: Readings | None = None) -> Claim:
-    """What the action's equations or parameters claim. Only with `readings` may a threshold be left out."""
-    if "parameters" in action:
-        numbers = {name: Num(value) for name, value in action["parameters"].items()}
+def _as_written(world: World, action: Action, readings: Readings | None) -> Claim:
+    numbers = {name: Num(value) for name, value in action.get("parameters", {}).items()}
+    if numbers and "equation" not in action:
         return Claim(tuple(substitute(tree, numbers) for tree in world.law.regimes[0]))
-    first = _read(world, "equation", action["equation"]) if "equation" in action else ()
-    text = action.get("equation_secondary")
-    second = () if text is None else _read(world, "equation_secondary", text)
+    first = _read(world, "equation", action.get("equation"), numbers)
+    second = _read(world, "equation_secondary", action.get("equation_secondary"), numbers)
     threshold = action.get("claimed_threshold")
     if len(world.outputs) > 1 and (first or second):
         trees = _by_output(world, first, second)
@@ -107,13 +109,31 @@ def read_claim(world: World, action: Action, readings: Readings | None = None) -
     return _one_output(world, first[0].tree, second[0].tree if second else None, threshold, readings)
 
 
+def read_claim(world: World, action: Action, readings: Readings | None = None) -> Claim:
+    """What the action's equations or parameters claim. Only with `readings` may a threshold be left out."""
+    claim = _as_written(world, action, readings)
+    return Claim(tuple(closed(world, tree, claim.threshold) for tree in claim.trees), claim.threshold)
+
+
+def filled_in(claim: Claim, earlier: Claim) -> Claim:
+    """The claim, with an earlier one's equations for the outputs that it does not mention."""
+    pairs = zip(claim.trees, earlier.trees, strict=True)
+    return replace(claim, trees=tuple(old if new is NO_CLAIM else new for new, old in pairs))
+
+
 def submitted(world: World, claim: Claim, action: Action) -> Claim:
-    """The claim with a submit's flags, if it covers every output."""
+    """The claim with a submit's flags, if it covers every output and all of the ranges."""
     for output, tree in zip(world.outputs, claim.trees, strict=True):
         if tree is NO_CLAIM:
             raise MistakeError(
                 "missing_field",
                 f"There is no equation for {output.name}. Give one each in equation and equation_secondary.",
+            )
+        if name := gap_in(world, tree):
+            raise MistakeError(
+                "missing_field",
+                f"The cases of {output.name} leave some values of {name} out. Make them meet, or end with "
+                "an otherwise.",
             )
     return replace(
         claim,

@@ -31,15 +31,33 @@ _OPPOSITE: dict[InsightKind, InsightKind] = {
     "interaction": "additive",
     "additive": "interaction",
 }
-# "Below α = 6.5" and "at low α" say where a statement holds, not what it is about.
-_WHERE = re.compile(
-    r"\b(?:(?:when|if|for|at|below|above|under|beyond|once)\s+\w+\s*[<>=≤≥≈]+\s*[-−]?[\d.]+"
-    r"|(?:at|for)\s+(?:low|high|small|large|fixed|constant)\s+\w+"
-    r"|(?:below|above|under|beyond|before|after)\s+the\s+(?:threshold|transition))",
+_NUMBER = r"[-−]?\d+(?:\.\d+)?"
+_STILL = r"(?:fixed|constant|steady)"
+_SIZED = r"(?:low|high|small|large|positive|negative)"
+# What says where a statement holds, what was held still, or what it is not. None of it is the statement.
+_ASIDE = re.compile(
+    "|".join(
+        rf"\b(?:{pattern})"
+        for pattern in (
+            rf"(?:when|if|for|at|with|below|above|under|beyond|once)\s+\w+\s*[<>=≤≥≈]+\s*{_NUMBER}",
+            rf"(?:when|if|for|once)\s+\w+\s+(?:is\s+)?(?:{_SIZED}\b|(?:below|above|under|over)\s+{_NUMBER})",
+            rf"(?:at|for)\s+(?:{_SIZED}|{_STILL})\s+\w+",
+            rf"(?:holding|keeping|with|when)\s+\w+(?:\s+and\s+\w+)?\s+(?:is\s+)?(?:held\s+|kept\s+)?{_STILL}",
+            r"(?:below|above|under|beyond|before|after)\s+the\s+(?:threshold|transition)",
+            r"(?:rather\s+than|instead\s+of)\s+\w+",
+            r"R[- ]?squared?",
+        )
+    ),
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"[.;!?](?!\d)|\n|\b(?:but|while|whereas|however)\b", re.IGNORECASE)
-_CLAUSE = re.compile(r",|\band\b|&", re.IGNORECASE)
+_CAUSE = re.compile(
+    r"\b((?:as|when)\s+\w+\s+(?:increas|decreas|ris|fall|grow)\w*[^,.;]{0,20}),", re.IGNORECASE
+)
+_SENTENCE = re.compile(r"[.;!](?!\d)|\n|(?<=\?)|\b(?:but|while|whereas|however)\b", re.IGNORECASE)
+_CLAUSE = re.compile(r",|&|\b(?:and|plus|with\s+an?)\b", re.IGNORECASE)
+_UNSURE = re.compile(r"\?|\b(?:sign|whether)\b", re.IGNORECASE)
+_ABSENT = re.compile(r"\b(?:is|are|seems?)\s+(?:negligible|zero|absent)|\bvanish", re.IGNORECASE)
+_EFFECT_OF = re.compile(r"\b(?:effect|slope|influence)\s+(?:of|in)\b", re.IGNORECASE)
 _NAME = re.compile(r"(\\?[^\W\d²³][^\W²³]*(?:\{\\?\w+\})?)\s*(²|³|(?:\^|\*\*)\s*\{?[23]\b)?(\s*[*·×](?!\*))?")
 _SHAPES = frozenset({"linear", "quadratic", "cubic", "nonlinear", "nonpolynomial"})
 WHOLE_LAW_KINDS = frozenset({"nonlinear", "nonpolynomial", "interaction", "additive", "threshold"})
@@ -72,7 +90,7 @@ class _Clause:
         self.kinds = _kinds(text)
         self.inputs: list[str] = []
         self.outputs: list[str] = []
-        multiplied = False
+        multiplied = has_power = False
         for word, power, times in _NAME.findall(text):
             name = names.resolve(word)
             letters = list(word) if name is None and set(word) <= set(names.inputs) else []
@@ -82,20 +100,34 @@ class _Clause:
             if inputs and (multiplied or len(inputs) > 1):
                 self.kinds.append("interaction")
             elif inputs and power:
+                has_power = True
                 self.kinds.append("cubic" if power[-1] in "3³" else "quadratic")
             multiplied = bool(inputs and times)
         if "=" in text and not _KIND.search(text):
             self.kinds = []
-        # "Proportional to β²" and "inversely proportional" do not say linear.
-        if "proportional" in text.casefold() and len(set(self.kinds)) > 1:
+        # "Linear in β²" and "inversely proportional" do not say linear.
+        if (has_power or "proportional" in text.casefold()) and len(set(self.kinds)) > 1:
             self.kinds = [kind for kind in self.kinds if kind != "linear"]
+        if _ABSENT.search(text):
+            self.kinds = ["additive"] if "interaction" in self.kinds else []
+        elif self.kinds == ["irrelevant"] and len(self.inputs) > 1 and _EFFECT_OF.search(text):
+            self.kinds = ["additive"]
+        # A misread statement cancels a true one, so what could be paired up in two ways states nothing.
+        if len(_SHAPES.intersection(self.kinds) - {"nonlinear"}) > 1 and len(set(self.inputs)) > 1:
+            self.kinds, self.inputs = [], []
 
 
 def _statements(sentence: str, names: Names) -> list[Statement]:
     stating: list[_Clause] = []
     waiting: list[str] = []
     outputs: list[str] = []
-    for clause in (_Clause(text, names) for text in _CLAUSE.split(sentence)):
+    denied = False
+    for text in _CLAUSE.split(sentence):
+        clause = _Clause(text, names)
+        # In "no coupling, thresholds or oscillation", the denial runs on through the list.
+        if denied and not clause.inputs:
+            continue
+        denied = bool(_NEGATION.search(text))
         outputs = outputs + clause.outputs if not stating else clause.outputs or outputs
         # Names without a kind belong to their neighbour: "α and β interact", "linear in α and β".
         if clause.kinds:
@@ -117,7 +149,8 @@ def _statements(sentence: str, names: Names) -> list[Statement]:
 def statements_in(note: str, names: Names) -> list[Statement]:
     found = (
         statement
-        for sentence in _SENTENCE.split(_WHERE.sub(" ", note))
+        for sentence in _SENTENCE.split(_CAUSE.sub(r"\1 ", _ASIDE.sub(" ", note)))
+        if not _UNSURE.search(sentence)
         for statement in _statements(sentence, names)
     )
     return list(dict.fromkeys(found))[:_MAX_STATEMENTS]

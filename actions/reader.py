@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NotRequired, TypedDict
 
 from ..equations import Names
@@ -116,6 +117,10 @@ def _submit(action: Action, fields: Fields, world: World) -> None:
             action["parameters"] = _numbers(fields, "parameters", world.parameters)
         elif "hypothesis_id" not in action:
             raise MistakeError("invalid_field", "This task takes no parameters. Submit an equation.")
+    elif gives_parameters and world.parameters:
+        # Beside an equation they matter only if it names them, and then its own refusal says what is missing.
+        with suppress(MistakeError):
+            action["parameters"] = _numbers(fields, "parameters", world.parameters)
 
 
 def _one_of(value: object, field: str, options: tuple[str, ...]) -> str | None:

@@ -169,6 +169,13 @@ class Arithmetic(ABC):
         if previous.kind == "number" and previous.text.isdecimal() and self._is_proper_fraction():
             advice = "Write 2.5 or 2*(1/2) for two and a half or for two halves."
             raise token.refusal("ambiguous", "This may be a mixed number or a product", advice)
+        if token.value == "(" and token.partner == self.index + 2 and after.text.isdecimal():
+            if previous.kind == "number" and "." in previous.text and not token.spaced:
+                advice = f"Leave an uncertainty out, or write {excerpt(previous.text)}*{excerpt(after.text)}."
+                raise token.refusal("ambiguous", "This may be an uncertainty or a factor", advice)
+            if token.spaced and not self.text[self.tokens[token.partner].end :].strip(" \t\r\n.,;$"):
+                advice = "Leave an equation's number out, or put * before a factor."
+                raise token.refusal("ambiguous", "This may be an equation's number or a factor", advice)
         is_index = token.value == "[" and after.kind == "number" and token.partner == self.index + 2
         if is_index and previous.kind in NAMES:
             raise token.refusal("ambiguous", "This may be an index or a factor", "Write {x} or 2*{x}.")

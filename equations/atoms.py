@@ -200,8 +200,7 @@ class Atoms(Arithmetic):
         ):
             before, after = self.tokens[index - 1], self.tokens[index + 1]
             if before.kind == after.kind == "number":
-                advice = f"Write {excerpt(before.text)}.{excerpt(after.text)} for a decimal. "
-                advice += "Thousands take no comma, and values in a list a space after it."
+                advice = "Write decimals as 2.5, thousands as 2500, and a list with a space after each comma."
                 raise comma.refusal(
                     "ambiguous", "This comma may be inside a number or between two values", advice
                 )

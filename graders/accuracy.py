@@ -7,7 +7,7 @@ import numpy as np
 
 from ..equations import Array, Node, evaluate
 from ..equations.fit import lift, refit
-from ..universes import World
+from ..universes import Threshold, World
 from ..universes.sampling import Piece, held_out
 from .jumps import RESOLUTION, find_jump
 
@@ -66,7 +66,9 @@ def _r2(piece: Piece, claimed: Array) -> float:
     if not piece.inside:
         return 0.0
     truth = piece.truth[: piece.inside]
-    return 1 - min(1.0, _error(claimed[: piece.inside], truth, float(truth.sum()) / len(truth))) ** 2
+    # A regime that is constant has no variance to explain, so its size stands in.
+    centre = float(truth.sum()) / len(truth) if truth.max() > truth.min() else 0.0
+    return 1 - min(1.0, _error(claimed[: piece.inside], truth, centre)) ** 2
 
 
 def _has_form(world: World, piece: Piece, claimed: Array) -> bool:
@@ -94,6 +96,13 @@ def _outside_gap(world: World, piece: Piece, claimed_threshold: float | None, re
     return kept if kept.inside >= _MIN_POINTS else piece
 
 
+def _is_main_jump(world: World, threshold: Threshold) -> bool:
+    """A world file's threshold may be a mere kink, or one of several. Then values alone judge a claim."""
+    along = world.input(threshold.input)
+    jump = find_jump(world, world.law.trees, along)
+    return jump is not None and abs(jump - threshold.value) <= RESOLUTION * along.width
+
+
 def measure(world: World, trees: tuple[Node, ...], claimed_threshold: float | None = None) -> Measurement:
     """Judge a tree for each output. A jump in the trees counts before `claimed_threshold`."""
     jump, threshold_error = None, 0.0
@@ -103,6 +112,8 @@ def measure(world: World, trees: tuple[Node, ...], claimed_threshold: float | No
         claimed_threshold = claimed_threshold if jump is None else jump
         distance = math.inf if claimed_threshold is None else abs(claimed_threshold - threshold.value)
         threshold_error = distance / along.width
+        if threshold_error > THRESHOLD_TOLERANCE and not _is_main_jump(world, threshold):
+            claimed_threshold, threshold_error = None, 0.0
     r2_by_piece: list[list[float]] = [[] for _ in trees]
     inside_error = beyond_error = 0.0
     exact_form = is_finite = True

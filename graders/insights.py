@@ -1,13 +1,15 @@
 """Insights, checked against the law at the end of an episode."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from ..models import InsightKind
-from ..universes import World
+from ..universes import Input, World
 from .claim import Evidence, Statement
 from .structure import kinds_of, sweep
 
+_MIN_SPACING = 0.02  # of the input's range
 # Two settings show that an input matters; a shape needs more.
 _SETTINGS_NEEDED: Mapping[InsightKind, int] = {
     "linear": 3,
@@ -18,8 +20,13 @@ _SETTINGS_NEEDED: Mapping[InsightKind, int] = {
 }
 
 
-def was_varied(probes: Sequence[Mapping[str, float]], name: str, settings: int = 2) -> bool:
-    return len({probe[name] for probe in probes}) >= settings
+def was_varied(probes: Sequence[Mapping[str, float]], along: Input, settings: int = 2) -> bool:
+    """Whether the probes set an input to that many values that are really apart."""
+    count, last = 0, -math.inf
+    for value in sorted(probe[along.name] for probe in probes):
+        if value - last >= _MIN_SPACING * along.width:
+            count, last = count + 1, value
+    return count >= settings
 
 
 def insight_credit(world: World, evidence: Evidence) -> float:
@@ -40,8 +47,9 @@ def insight_credit(world: World, evidence: Evidence) -> float:
         holding = [name for name in inputs if any(statement.kind in facts(name, each) for each in outputs)]
         if not holding or (statement.kind == "additive" and len(holding) < len(inputs)):
             return -1
+        # "It is nonlinear" is true of a whole family, so only a statement about an input earns.
         settings = _SETTINGS_NEEDED.get(statement.kind, 2)
-        return int(any(was_varied(evidence.probes, name, settings) for name in holding))
+        return int(bool(statement.input) and was_varied(evidence.probes, world.input(holding[0]), settings))
 
     verdicts = [verdict(statement) for statement in set(evidence.statements)]
     return max(0, sum(verdicts)) / max(1, sum(map(abs, verdicts)))

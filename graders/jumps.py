@@ -31,18 +31,22 @@ def find_jump(world: World, trees: tuple[Node, ...], along: Input) -> float | No
     others = anchors(world.inputs)
 
     def sweep(grid: Array) -> Array:
-        values = np.concatenate([evaluate(tree, {**others, along.name: grid}) for tree in trees])
-        return np.where(np.isfinite(values), values, 0.0)
+        return np.vstack([evaluate(tree, {**others, along.name: grid}) for tree in trees])
+
+    def sizes(values: Array) -> Array:
+        """Column by column. The edge of where a tree is defined is no jump."""
+        total: Array = np.abs(values).sum(axis=0, where=np.isfinite(values))
+        return total
 
     with np.errstate(all="ignore"):
         # The odd margins keep round thresholds, where a claim may be undefined, off the grid.
         grid = np.linspace(along.low - 0.00731 * along.width, along.high + 0.00917 * along.width, _CELLS)
         values = sweep(grid)
-        kinks = np.abs(np.diff(values, 3)).sum(axis=0)
+        kinks = sizes(np.diff(values, 3))
         cell = int(kinks.argmax()) + 1
-        if not kinks[cell - 1] > _MIN_JUMP * np.abs(values).mean(axis=1).sum():
+        if not kinks[cell - 1] > _MIN_JUMP * sizes(values).mean():
             return None
         for _ in range(_ZOOMS):
             grid = grid[cell] + (grid[cell + 1] - grid[cell]) * _ZOOM_STEPS
-            cell = int(np.abs(np.diff(sweep(grid))).sum(axis=0).argmax())
+            cell = int(sizes(np.diff(sweep(grid))).argmax())
     return float(grid[cell] + grid[cell + 1]) / 2

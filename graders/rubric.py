@@ -67,7 +67,7 @@ def _efficiency(grade: Grade) -> float:
 def _coupling(grade: Grade) -> float:
     world, first = grade.world, grade.world.inputs[0].name
     if grade.claim.noted_coupling or grade.noted("interaction"):  # noqa: SIM102
-        if all(was_varied(grade.evidence.probes, name) for name in world.names.inputs):
+        if all(was_varied(grade.evidence.probes, each) for each in world.inputs):
             return 1.0
     for claimed, true in zip(grade.claim.trees, world.law.trees, strict=True):
         shown, real = (np.abs(interaction(sweep(world, tree, first))).max() for tree in (claimed, true))
@@ -98,7 +98,9 @@ def _irrelevant_input(grade: Grade) -> float:
         name for name in sweeps if np.abs(effect(sweep(world, grade.claim.trees[0], name))).max() <= limit
     }
     noted = {name for name in sweeps if grade.noted("irrelevant", name)}
-    return idle == shown or (idle == noted and all(was_varied(grade.probes_in(0), name) for name in idle))
+    return idle == shown or (
+        idle == noted and all(was_varied(grade.probes_in(0), world.input(name)) for name in idle)
+    )
 
 
 _SHARES: Mapping[Component, Callable[[Grade], float]] = {

@@ -23,7 +23,7 @@ def sweep(world: World, tree: Node, name: str, regime: int = 0) -> Array:
         # A tenth is kept clear at each end, in case the claim's threshold is a little off.
         share = 0.1 + 0.8 * (values[split.name] - split.low) / split.width
         values[split.name] = low + (high - low) * share
-    table = evaluate(tree, values)
+    table = np.atleast_2d(evaluate(tree, values))
     return np.where(np.isfinite(table), table, 0.0)
 
 

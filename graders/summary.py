@@ -29,6 +29,9 @@ def _finding(grade: Grade) -> str:
     measured = grade.measured
     if all(tree is NO_CLAIM for tree in grade.claim.trees):
         return "there was no hypothesis to grade"
+    for output, tree in zip(grade.world.outputs, grade.claim.trees, strict=True):
+        if tree is NO_CLAIM:
+            return f"there was no hypothesis about {output.name}"
     if not measured.is_finite:
         return "the equation is not finite at some held-out points, and those count as wrong"
     form = "the exact form" if measured.exact_form else "not the exact form"

@@ -154,6 +154,25 @@ def test_two_regimes_without_a_threshold_split_where_the_readings_do():
     assert "α < 6.5" in play("broken_world", two, revision(None, claimed_threshold=6.5)).hypotheses[0].read_as
 
 
+def test_a_revision_keeps_the_regime_that_it_does_not_mention():
+    law = law_of("broken_world")
+    start = hypothesis("α", equation_secondary=law["equation_secondary"], claimed_threshold=6.5)
+    assert play("broken_world", start, revision(law["equation"]), submit(hypothesis_id="h1")).result.recovered
+    assert play("broken_world", start, submit(law["equation"], hypothesis_id="h1")).result.recovered
+    piecewise = revision("β if α < 5 else γ")
+    assert play("broken_world", start, piecewise).hypotheses[0].read_as == "Piecewise((β, α < 5), (γ, True))"
+    assert (
+        "whole equation" in play("broken_world", start, piecewise, revision(None, threshold=6)).error.message
+    )
+
+
+def test_each_output_may_have_a_hypothesis_of_its_own():
+    first, second = (hypothesis(text) for text in law_of("drift_world").values())
+    assert play("drift_world", second, {**first, **submit(first["equation"]), "id": "h1"}).result.recovered
+    assert play("drift_world", first, second, *["pass"] * 33).result.exact_form
+    assert "no hypothesis about ω_β" in play("drift_world", first, *["pass"] * 34).message
+
+
 def test_when_the_steps_run_out_the_latest_hypothesis_is_graded():
     seen = play("harmonic_world", hypothesis("α"), hypothesis(HARMONIC), *["nonsense"] * 23)
     result = seen.result

@@ -84,6 +84,7 @@ def test_recovery_needs_the_inside_too():
         (["quadratic in β", "quadratic in β", "quadratic in β", "exponential in α"], 5, 0),
         (["quadratic in β, linear in α, nonlinear in β", "α is irrelevant"], 5, 0.5),
         (["there is a threshold"], 5, 0),
+        (["it is nonlinear"], 5, 0),
         (["lovely weather"], 5, 0),
     ],
 )
@@ -91,6 +92,11 @@ def test_insights_need_truth_and_evidence(notes, probes, share):
     assert (
         points("harmonic_world", *map(note, notes), submit(HARMONIC), probes=probes)["insight"] == 0.1 * share
     )
+
+
+def test_probes_a_hair_apart_are_no_evidence():
+    probes = [experiment(α=1, β=1 + step * 1e-9) for step in range(5)]
+    assert points("harmonic_world", *probes, note("quadratic in β"), submit(HARMONIC))["insight"] == 0
 
 
 def test_a_note_is_not_judged_before_the_end():
@@ -125,6 +131,9 @@ def test_coupling_is_shown_by_the_equations_or_noted_with_evidence():
         broken(),
         broken(f"ω = {BELOW} for α < 6.5", f"ω = {ABOVE} for α ≥ 6.5", None),
         broken(BELOW, f"{ABOVE} when α > 6.5", None),
+        submit(f"{BELOW} if 0 ≤ α < 6.5; {ABOVE} if 6.5 < α ≤ 10"),
+        submit(f"{ABOVE} for α >= 6.55; {BELOW} for α <= 6.45", claimed_threshold=6.5),
+        broken(f"{BELOW} for 0 < α <= 6.45", f"{ABOVE} for α >= 6.55"),
         broken(threshold=6.69),
         broken(threshold=6.31),
         submit(f"Piecewise(({BELOW}, α < 6.5), ({ABOVE}, True))"),

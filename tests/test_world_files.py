@@ -92,6 +92,7 @@ def test_ordinary_variations_give_the_same_world(write, content):
         ("k*sqrt(L/g)", "__import__('os')", "line 6: outputs.T.law: "),
         ("L/g", "-L/g", "line 5: outputs: the law, or one of its regimes, has a value at almost no point"),
         ("{range: [4, 8]}", "{range: [-4, 8], log: true}", "line 8: constants.k: A log range"),
+        ("L/g", "2 - L) + sqrt(15 - g", "almost no point beyond the ranges"),
         ("{range: [4, 8]}", "big", "line 8: constants.k: Input should be a valid number"),
         ("0.01", "-1", "line 9: noise"),
         ("0.01", "!!python/object/apply:os.getpid []", "line 9: noise"),
@@ -151,6 +152,25 @@ def test_a_piecewise_law_is_graded_by_regime(write):
     }
     result = play("pendulum", submit("6*L if g < 10.1 else 6*L*g"), registry=registry).result
     assert (result.score, result.recovered) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        "Piecewise((k*x, x < 4), (k*x**2 + 50, True))",
+        "Piecewise((k*log(x), x < 4), (k*log(x) + 2, True))",
+        "Piecewise((k*sqrt(x), x < 4), (k*2 + 3*(x - 4), True))",
+        "Piecewise((k*x, x < 3), (k*x**2, x < 6), (5, True))",
+        "Piecewise((20, x < 4), (k*x**2, True))",
+    ],
+)
+def test_odd_thresholds_in_one_input_recover_their_own_law_and_no_other(write, law):
+    inputs, outputs = "inputs: {x: {range: [0, 10]}}", f"outputs: {{y: {{law: '{law}'}}}}"
+    registry = Registry(write(f"id: odd\n{inputs}\n{outputs}\nconstants: {{k: {{range: [4, 8]}}}}").parent)
+    close = law.replace("k", "6.001").replace("20", "20.001")
+    result = play("odd", submit(close), registry=registry).result
+    assert (result.recovered, result.score) == (True, pytest.approx(1, abs=1e-4))
+    assert not play("odd", submit(close.replace("x < ", "x < 3 + ")), registry=registry).result.recovered
 
 
 def test_the_check_command(write):

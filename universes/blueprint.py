@@ -4,14 +4,15 @@ import math
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from ..equations import Array, Node, Num, Op, Var, evaluate_at, substitute, variables
+from ..equations import Node, Num, Op, Var, evaluate_at, substitute, variables
 from .base import Input, Law, Output, Task, Threshold, World
 from .dice import Dice, digest
 from .fairness import unfairness
-from .sampling import held_out
+from .sampling import Piece, held_out
 from .schema import DrawnConstant, WorldFile
 
 _SAMPLES = 12
@@ -78,8 +79,8 @@ class Blueprint:
         return [replace(self._draw(Dice(key), noise), key=key) for key in keys]
 
     @cached_property
-    def _sampled_values(self) -> list[Array]:
-        return [piece.truth[: piece.inside] for world in self._samples(0.0) for piece in held_out(world)]
+    def _sampled_pieces(self) -> list[list[Piece]]:
+        return [held_out(world) for world in self._samples(0.0)]
 
     @cached_property
     def noise(self) -> float:
@@ -87,13 +88,22 @@ class Blueprint:
         if self.file.noise is not None:
             return self.file.noise
         with np.errstate(all="ignore"):
-            spreads = [float(values.std()) for values in self._sampled_values if len(values)]
+            spreads = [
+                float(each.truth[: each.inside].std()) for each in chain(*self._sampled_pieces) if each.inside
+            ]
         return float(f"{_NOISE_SHARE * min((s for s in spreads if 0 < s < math.inf), default=1.0):.0e}")
 
     def unplayable(self) -> str | None:
         """Why nothing could be graded, if that is so."""
-        if any(len(values) < _MIN_DEFINED for values in self._sampled_values):
-            return "the law, or one of its regimes, has a value at almost no point of the ranges"
+        for pieces in self._sampled_pieces:
+            if any(piece.inside < _MIN_DEFINED for piece in pieces):
+                return "the law, or one of its regimes, has a value at almost no point of the ranges"
+            for output in range(len(self._outputs)):
+                if (
+                    sum(len(each.truth) - each.inside for each in pieces if each.output == output)
+                    < _MIN_DEFINED
+                ):
+                    return "the law has a value at almost no point beyond the ranges; set `beyond`"
         return None
 
     @cached_property
