@@ -18,7 +18,7 @@ from .load import BUILDS, Cost, HttpLine, Opener, SocketLine, build, cpu_seconds
 from .scripts import Script, scripts
 
 _AT_ONCE = 64
-_ROUNDS = 5
+_ROUNDS = 7
 _SECONDS_A_ROUND = 1.0
 _WORLDS = 2000
 

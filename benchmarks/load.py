@@ -12,8 +12,8 @@ from time import perf_counter
 from typing import Any, NamedTuple, Protocol, Self
 from uuid import uuid4
 
+import orjson
 import psutil
-from websockets.asyncio.client import ClientConnection, connect
 
 from science_env.tests.servers import APP, Process, server
 
@@ -21,6 +21,11 @@ from .scripts import Script
 
 BUILDS = ("ours", "obvious", "floor")
 _OPENED_AT_ONCE = 200
+_TEXT, _PING, _PONG, _TWO_BYTE_SIZE = 0x81, 0x89, 0x8A, 126
+_HANDSHAKE = (
+    b"GET /ws HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+)
 _CORES = sorted(os.sched_getaffinity(0)) if shutil.which("taskset") else []
 _APART = ("taskset", "--cpu-list", str(_CORES[-1])) if len(_CORES) > 1 else ()
 
@@ -53,26 +58,64 @@ class Line(Protocol):
     async def close(self) -> None: ...
 
 
-class SocketLine:
-    def __init__(self, connection: ClientConnection) -> None:
-        self._connection = connection
+class SocketLine(asyncio.Protocol):
+    """Just enough WebSocket. A library's client takes as much CPU as our server, and would set the pace.
+
+    No build is offered compression, though the obvious one would spend CPU and memory on it.
+    """
+
+    def __init__(self) -> None:
+        self._answer: asyncio.Future[bytes] = asyncio.Future()
+        self._received = b""
+        self._is_open = False
+        self._transport: asyncio.Transport
 
     @classmethod
     async def open(cls, running: Process) -> Self:
-        # No build is offered compression, though the obvious one would spend CPU and memory on it.
-        return cls(
-            await connect(running.ws_url, compression=None, ping_interval=None, proxy=None, open_timeout=60)
-        )
+        transport, line = await asyncio.get_running_loop().create_connection(cls, "127.0.0.1", running.port)
+        line._transport = transport
+        transport.write(_HANDSHAKE)
+        if not (head := await line._answer).startswith(b"HTTP/1.1 101"):
+            raise RuntimeError(head)
+        return line
 
     async def call(self, kind: str, data: dict[str, Any]) -> bytes:
-        await self._connection.send(json.dumps({"type": kind, "data": data}))
-        reply = await self._connection.recv(decode=False)
-        if not reply.startswith(b'{"type":"observation"'):
+        if self._transport.is_closing():
+            raise ConnectionError("The server closed the socket.")
+        self._answer = asyncio.Future()
+        self._send(_TEXT, orjson.dumps({"type": kind, "data": data}))
+        if not (reply := await self._answer).startswith(b'{"type":"observation"'):
             raise RuntimeError(reply)
         return reply
 
     async def close(self) -> None:
-        await self._connection.close()
+        self._transport.close()
+
+    def data_received(self, data: bytes) -> None:
+        self._received = rest = self._received + data
+        if not self._is_open and b"\r\n\r\n" in rest:
+            head, rest = rest.split(b"\r\n\r\n", 1)
+            self._is_open = True
+            self._answer.set_result(head)
+        while self._is_open and len(rest) >= 2:
+            start, size = (4, int.from_bytes(rest[2:4])) if rest[1] == _TWO_BYTE_SIZE else (2, rest[1])
+            if len(rest) < start + size:
+                break
+            if rest[0] == _PING:
+                self._send(_PONG, rest[start : start + size])
+            elif not self._answer.done():
+                self._answer.set_result(rest[start : start + size])
+            rest = rest[start + size :]
+        self._received = rest
+
+    def connection_lost(self, error: Exception | None) -> None:
+        if not self._answer.done():
+            self._answer.set_exception(ConnectionError("The server closed the socket."))
+
+    def _send(self, kind: int, payload: bytes) -> None:
+        size = len(payload)
+        head = (0x80 | size,) if size < _TWO_BYTE_SIZE else (0x80 | _TWO_BYTE_SIZE, *size.to_bytes(2))
+        self._transport.write(bytes((kind, *head, 0, 0, 0, 0)) + payload)  # A mask of zeros changes nothing.
 
 
 class HttpLine:
