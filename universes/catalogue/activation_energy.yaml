@@ -13,6 +13,6 @@ outputs:
       - k*concentration**p*exp(-b/temperature)
       - k*concentration**2*exp(-b/temperature)
 constants:
-  k: {range: [20, 1000], log: true}
+  k: {range: [8, 2500], log: true}
   b: {range: [900, 1600]}
   p: {range: [0.55, 0.88]}

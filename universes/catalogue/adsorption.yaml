@@ -13,7 +13,7 @@ outputs:
       - k*mass*pressure**p
       - k*mass*(pressure/(b + pressure) + c*pressure)
 constants:
-  k: {range: [1, 50], log: true}
+  k: {range: [0.4, 125], log: true}
   b: {range: [0.6, 2.5]}
   p: {range: [0.2, 0.42]}
   c: {range: [0.04, 0.12]}

@@ -13,7 +13,7 @@ outputs:
       - k*exp(-b*height**p/temperature)
       - k/(1 + c*height/temperature)
 constants:
-  k: {range: [15, 750], log: true}
+  k: {range: [6, 1875], log: true}
   c: {range: [60, 120]}
   b: {range: [25, 50]}
   p: {range: [1.2, 1.45]}

@@ -14,6 +14,6 @@ outputs:
       - k*load*length**p/thickness**3
       - k*load*(length**3/thickness**3 + b*length/thickness)
 constants:
-  k: {range: [0.05, 2.5], log: true}
+  k: {range: [0.02, 6.25], log: true}
   p: {range: [2.1, 2.8]}
   b: {range: [0.3, 1]}

@@ -14,7 +14,7 @@ outputs:
       - k*start_voltage*exp(-b*time/resistance**p)
       - k*start_voltage/(1 + c*time/resistance)
 constants:
-  k: {range: [10, 500], log: true}
+  k: {range: [4, 1250], log: true}
   c: {range: [2, 5]}
   b: {range: [0.5, 1.5]}
   p: {range: [0.55, 0.85]}

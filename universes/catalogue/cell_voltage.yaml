@@ -13,6 +13,6 @@ outputs:
       - k*(temperature*log(ratio) + b)
       - k*temperature*(log(ratio) + c*ratio)
 constants:
-  k: {range: [0.012, 0.6], log: true}
+  k: {range: [0.0048, 1.5], log: true}
   b: {range: [150, 500], signed: true}
   c: {range: [0.08, 0.3]}

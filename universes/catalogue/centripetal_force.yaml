@@ -14,6 +14,6 @@ outputs:
       - k*mass*speed**2/radius**p
       - k*mass*(speed**2/radius + b)
 constants:
-  k: {range: [0.2, 10], log: true}
+  k: {range: [0.08, 25], log: true}
   p: {range: [1.1, 1.45]}
   b: {range: [4, 15]}

@@ -13,6 +13,6 @@ outputs:
       - k/(sqrt(inductance)*capacitance**p)
       - k/sqrt(inductance*(capacitance + b))
 constants:
-  k: {range: [0.8, 40], log: true}
+  k: {range: [0.32, 100], log: true}
   p: {range: [0.62, 0.9]}
   b: {range: [1, 3]}

@@ -13,6 +13,6 @@ outputs:
       - k*start_excess*exp(-b*time**p)
       - k*start_excess/(1 + b*time)
 constants:
-  k: {range: [0.01, 0.5], log: true}
+  k: {range: [0.004, 1.25], log: true}
   b: {range: [0.05, 0.15]}
   p: {range: [0.65, 0.88]}

@@ -14,6 +14,6 @@ outputs:
       - k*charge_1*charge_2/distance**p
       - k*charge_1*charge_2*(1/distance**2 + b/distance)
 constants:
-  k: {range: [1.5, 75], log: true}
+  k: {range: [0.6, 187.5], log: true}
   p: {range: [1.2, 1.75]}
   b: {range: [0.2, 0.8]}

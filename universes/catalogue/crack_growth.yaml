@@ -13,7 +13,7 @@ outputs:
       - k*stress**p*crack_length**q
       - k*stress**2*(crack_length + b*crack_length**2)
 constants:
-  k: {range: [0.05, 2.5], log: true}
+  k: {range: [0.02, 6.25], log: true}
   p: {range: [2.1, 2.9]}
   q: {range: [1.05, 1.4]}
   b: {range: [0.08, 0.3]}

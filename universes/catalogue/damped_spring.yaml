@@ -15,7 +15,7 @@ outputs:
       - -k*(displacement + c*velocity)/mass**p
       - -k*(displacement + c*velocity*abs(velocity))/mass
 constants:
-  k: {range: [1, 50], log: true}
+  k: {range: [0.4, 125], log: true}
   c: {range: [0.15, 0.8]}
   b: {range: [0.1, 0.5]}
   p: {range: [0.55, 0.85]}

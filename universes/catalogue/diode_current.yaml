@@ -13,7 +13,7 @@ outputs:
       - k*area**p*(exp(b*voltage) - 1)
       - k*(area*(exp(b*voltage) - 1) + c*voltage)
 constants:
-  k: {range: [0.05, 2.5], log: true}
+  k: {range: [0.02, 6.25], log: true}
   b: {range: [4, 8]}
   p: {range: [0.55, 0.85]}
   c: {range: [20, 60]}

@@ -13,6 +13,6 @@ outputs:
       - k*pitch**p*speed/(c - speed)
       - k*pitch*speed/(c + speed)
 constants:
-  k: {range: [0.15, 7.5], log: true}
+  k: {range: [0.06, 18.75], log: true}
   c: {range: [260, 400]}
   p: {range: [0.6, 0.88]}

@@ -14,6 +14,6 @@ outputs:
       - k*density*speed**p*area
       - k*area*(density*speed**2 + b*speed)
 constants:
-  k: {range: [0.08, 4], log: true}
+  k: {range: [0.032, 10], log: true}
   p: {range: [1.55, 1.9]}
   b: {range: [2, 6]}

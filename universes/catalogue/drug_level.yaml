@@ -14,7 +14,7 @@ outputs:
       - k*dose*exp(-b*time)/body_mass**p
       - k*dose*time*exp(-c*time)/body_mass
 constants:
-  k: {range: [0.5, 25], log: true}
+  k: {range: [0.2, 62.5], log: true}
   c: {range: [0.2, 0.4]}
   b: {range: [0.08, 0.2]}
   p: {range: [0.6, 0.88]}

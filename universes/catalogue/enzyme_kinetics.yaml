@@ -13,7 +13,7 @@ outputs:
       - k*enzyme*substrate**p/(b + substrate**p)
       - k*enzyme*substrate/(b + substrate + c*substrate**2)
 constants:
-  k: {range: [1, 50], log: true}
+  k: {range: [0.4, 125], log: true}
   b: {range: [1, 3.5]}
   p: {range: [1.4, 2.4]}
   c: {range: [0.08, 0.25]}

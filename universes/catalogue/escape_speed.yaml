@@ -13,6 +13,6 @@ outputs:
       - k*sqrt(planet_mass)/radius**p
       - k*planet_mass**q/sqrt(radius)
 constants:
-  k: {range: [1.5, 75], log: true}
+  k: {range: [0.6, 187.5], log: true}
   p: {range: [0.62, 0.95]}
   q: {range: [0.62, 0.9]}

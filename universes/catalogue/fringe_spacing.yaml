@@ -14,6 +14,6 @@ outputs:
       - k*wavelength*distance**p/separation
       - k*wavelength*distance/(separation + b)
 constants:
-  k: {range: [0.15, 7.5], log: true}
+  k: {range: [0.06, 18.75], log: true}
   p: {range: [1.12, 1.45]}
   b: {range: [0.15, 0.5]}

@@ -14,6 +14,6 @@ outputs:
       - k*amount*temperature/volume**p
       - k*(amount*temperature/volume - b*amount**2/volume**2)
 constants:
-  k: {range: [1.2, 60], log: true}
+  k: {range: [0.48, 150], log: true}
   p: {range: [1.1, 1.45]}
   b: {range: [70, 130]}

@@ -13,7 +13,7 @@ outputs:
       - k*(b + strain**p)/sqrt(grain_size)
       - k*(b + 1/sqrt(grain_size) + c*strain)
 constants:
-  k: {range: [20, 1000], log: true}
+  k: {range: [8, 2500], log: true}
   b: {range: [0.1, 0.3]}
   c: {range: [0.5, 1.5]}
   p: {range: [0.6, 0.9]}

@@ -14,6 +14,6 @@ outputs:
       - k*mass_1*mass_2/distance**p
       - k*mass_1*mass_2*exp(-b*distance)/distance**2
 constants:
-  k: {range: [0.02, 1], log: true}
+  k: {range: [0.008, 2.5], log: true}
   p: {range: [1.2, 1.75]}
   b: {range: [0.15, 0.4]}

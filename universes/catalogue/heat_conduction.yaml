@@ -14,6 +14,6 @@ outputs:
       - k*area*difference**p/thickness
       - k*area*difference/(thickness + b)
 constants:
-  k: {range: [4, 200], log: true}
+  k: {range: [1.6, 500], log: true}
   p: {range: [1.1, 1.4]}
   b: {range: [4, 15]}

@@ -14,6 +14,6 @@ outputs:
       - k*amount*temperature**p*log(ratio)
       - k*amount*temperature*(log(ratio) + b*ratio)
 constants:
-  k: {range: [1.2, 60], log: true}
+  k: {range: [0.48, 150], log: true}
   p: {range: [1.1, 1.4]}
   b: {range: [0.1, 0.4]}

@@ -13,6 +13,6 @@ outputs:
       - k*current**p*resistance
       - k*current**2*resistance*(1 + b*current)
 constants:
-  k: {range: [0.15, 7.5], log: true}
+  k: {range: [0.06, 18.75], log: true}
   p: {range: [1.55, 1.9]}
   b: {range: [0.1, 0.4]}

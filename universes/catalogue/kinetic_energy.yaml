@@ -13,6 +13,6 @@ outputs:
       - k*mass*speed**p
       - k*mass*(speed**2 + b*speed**3)
 constants:
-  k: {range: [0.1, 5], log: true}
+  k: {range: [0.04, 12.5], log: true}
   p: {range: [2.1, 2.45]}
   b: {range: [0.05, 0.3]}

@@ -14,7 +14,7 @@ outputs:
       - k*intensity*exp(-b*concentration**p*path)
       - k*intensity*exp(-b*(concentration + c)*path)
 constants:
-  k: {range: [2, 100], log: true}
+  k: {range: [0.8, 250], log: true}
   b: {range: [0.3, 0.7]}
   p: {range: [0.55, 0.85]}
   c: {range: [0.4, 1.2]}

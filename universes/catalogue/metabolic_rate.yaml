@@ -13,7 +13,7 @@ outputs:
       - k*mass**p*exp(b*temperature)
       - k*mass**0.75*(1 + c*temperature)
 constants:
-  k: {range: [0.05, 2.5], log: true}
+  k: {range: [0.02, 6.25], log: true}
   c: {range: [0.1, 0.2]}
   b: {range: [0.03, 0.07]}
   p: {range: [0.55, 0.68]}

@@ -13,6 +13,6 @@ outputs:
       - k*radius**p/sqrt(star_mass)
       - k*radius**1.5/star_mass**q
 constants:
-  k: {range: [0.15, 7.5], log: true}
+  k: {range: [0.06, 18.75], log: true}
   p: {range: [1.6, 1.95]}
   q: {range: [0.62, 0.95]}

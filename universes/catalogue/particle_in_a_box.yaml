@@ -14,6 +14,6 @@ outputs:
       - k*level**p/(mass*width**2)
       - k*level**2/(mass*width**q)
 constants:
-  k: {range: [0.05, 2.5], log: true}
+  k: {range: [0.02, 6.25], log: true}
   p: {range: [1.2, 1.85]}
   q: {range: [1.2, 1.85]}

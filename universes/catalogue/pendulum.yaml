@@ -13,6 +13,6 @@ outputs:
       - k*length**p/sqrt(gravity)
       - k*(sqrt(length/gravity) + b*length)
 constants:
-  k: {range: [1, 50], log: true}
+  k: {range: [0.4, 125], log: true}
   p: {range: [0.62, 0.9]}
   b: {range: [0.1, 0.4]}

@@ -13,7 +13,7 @@ outputs:
       - k*(frequency - b + c*intensity)
       - k*(q*frequency**2 - b)
 constants:
-  k: {range: [0.06, 3], log: true}
+  k: {range: [0.024, 7.5], log: true}
   q: {range: [0.08, 0.12]}
   b: {range: [2.5, 5.5]}
   c: {range: [0.2, 0.6]}

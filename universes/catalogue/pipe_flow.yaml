@@ -14,6 +14,6 @@ outputs:
       - k*pressure*radius**p/length
       - k*pressure**q*radius**4/length
 constants:
-  k: {range: [0.06, 3], log: true}
+  k: {range: [0.024, 7.5], log: true}
   p: {range: [2.6, 3.8]}
   q: {range: [0.55, 0.88]}

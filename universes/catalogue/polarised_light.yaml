@@ -13,6 +13,6 @@ outputs:
       - k*intensity*(cos(angle)**2 + b)
       - k*intensity**p*cos(angle)**2
 constants:
-  k: {range: [1, 50], log: true}
+  k: {range: [0.4, 125], log: true}
   b: {range: [0.15, 0.6]}
   p: {range: [0.55, 0.88]}

@@ -13,6 +13,6 @@ outputs:
       - k*population*(food - b*population**p)
       - k*population*food*(1 - b*log(population))
 constants:
-  k: {range: [3, 150], log: true}
+  k: {range: [1.2, 375], log: true}
   b: {range: [0.2, 0.6]}
   p: {range: [1.15, 1.45]}

@@ -14,6 +14,6 @@ outputs:
       - k*speed**p*sin(2*angle)/gravity
       - k*speed**2*sin(2*angle)/gravity**q
 constants:
-  k: {range: [0.15, 7.5], log: true}
+  k: {range: [0.06, 18.75], log: true}
   p: {range: [1.55, 1.9]}
   q: {range: [1.1, 1.4]}

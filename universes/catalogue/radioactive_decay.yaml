@@ -13,7 +13,7 @@ outputs:
       - k*(mass*exp(-b*time) + c)
       - k*mass*exp(-b*time**p)
 constants:
-  k: {range: [10, 500], log: true}
+  k: {range: [4, 1250], log: true}
   b: {range: [0.12, 0.35]}
   c: {range: [0.5, 2]}
   p: {range: [0.62, 0.88]}

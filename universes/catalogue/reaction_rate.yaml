@@ -13,6 +13,6 @@ outputs:
       - k*reagent_a**p*reagent_b
       - k*reagent_a**2*reagent_b/(1 + b*reagent_b)
 constants:
-  k: {range: [0.5, 25], log: true}
+  k: {range: [0.2, 62.5], log: true}
   p: {range: [1.15, 1.85]}
   b: {range: [0.3, 1.2]}

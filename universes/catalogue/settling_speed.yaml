@@ -14,6 +14,6 @@ outputs:
       - k*radius**p*excess_density/viscosity
       - k*radius**2*excess_density/viscosity**q
 constants:
-  k: {range: [0.3, 15], log: true}
+  k: {range: [0.12, 37.5], log: true}
   p: {range: [1.2, 1.85]}
   q: {range: [0.55, 0.88]}

@@ -13,6 +13,6 @@ outputs:
       - k*power/distance**p
       - k*power*exp(-b*distance)/distance
 constants:
-  k: {range: [10, 500], log: true}
+  k: {range: [4, 1250], log: true}
   p: {range: [1.15, 1.85]}
   b: {range: [0.1, 0.35]}

@@ -14,6 +14,6 @@ outputs:
       - k*tension**p/(sqrt(density)*length)
       - k*sqrt(tension/density)/length**q
 constants:
-  k: {range: [2.5, 125], log: true}
+  k: {range: [1, 312.5], log: true}
   p: {range: [0.6, 0.85]}
   q: {range: [1.12, 1.45]}

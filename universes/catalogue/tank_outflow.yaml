@@ -13,6 +13,6 @@ outputs:
       - k*area*depth**p
       - k*area*sqrt(depth + b)
 constants:
-  k: {range: [0.06, 3], log: true}
+  k: {range: [0.024, 7.5], log: true}
   p: {range: [0.62, 0.9]}
   b: {range: [0.5, 2]}

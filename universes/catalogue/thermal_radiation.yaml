@@ -13,6 +13,6 @@ outputs:
       - k*area*temperature**p
       - k*area*(temperature**4 + b*temperature)
 constants:
-  k: {range: [8, 400], log: true}
+  k: {range: [3.2, 1000], log: true}
   p: {range: [3.1, 3.85]}
   b: {range: [0.5, 2]}

@@ -14,6 +14,6 @@ outputs:
       - k*planet_mass*moon_radius/distance**p
       - k*planet_mass*moon_radius**q/distance**3
 constants:
-  k: {range: [0.2, 10], log: true}
+  k: {range: [0.08, 25], log: true}
   p: {range: [2.1, 2.7]}
   q: {range: [1.15, 1.45]}

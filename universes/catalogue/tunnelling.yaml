@@ -14,7 +14,7 @@ outputs:
       - k*voltage**p*exp(-b*width*sqrt(barrier))
       - k*voltage*exp(-c*width*barrier)
 constants:
-  k: {range: [5, 250], log: true}
+  k: {range: [2, 625], log: true}
   c: {range: [0.35, 0.65]}
   b: {range: [0.7, 1.3]}
   p: {range: [1.15, 1.45]}

@@ -13,6 +13,6 @@ outputs:
       - k*wavelength**p*sqrt(depth)
       - k*sqrt(wavelength + b*depth)
 constants:
-  k: {range: [0.2, 10], log: true}
+  k: {range: [0.08, 25], log: true}
   b: {range: [4, 8]}
   p: {range: [0.15, 0.4]}

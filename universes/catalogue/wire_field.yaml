@@ -13,6 +13,6 @@ outputs:
       - k*current/distance**p
       - k*current/(distance + b)
 constants:
-  k: {range: [3, 150], log: true}
+  k: {range: [1.2, 375], log: true}
   p: {range: [1.1, 1.45]}
   b: {range: [0.7, 3]}
