@@ -14,7 +14,8 @@ _STEPWISE = CONDITIONS | {"floor", "ceil", "sign"}
 # A factor inside these is the same as a factor or a term outside, so their arguments get none.
 _SCALE_FREE = frozenset({"neg", "mul", "div", "sqrt", "cbrt", "abs", "log"})
 _NUDGE = 1e-5
-_MAX_ITERATIONS = 16
+_RESIDUAL = 1e-7  # of the target's size, at every point
+_MAX_ITERATIONS = 24
 _MAX_STRIDE = 0.5
 
 
@@ -96,11 +97,12 @@ def slopes(
 
 @np.errstate(all="ignore")
 def refit(
-    tree: Node, points: Values, constants: Mapping[str, float], target: Array, change: Array, tolerance: float
+    tree: Node, points: Mapping[str, Array], constants: Mapping[str, float], target: Array, first: int
 ) -> Array | None:
     """The constants' relative change that brings the tree to the target, or None if there is none.
 
-    Gauss-Newton from `change`, bounded by iterations. Constants that only act together share the change.
+    Gauss-Newton, bounded by iterations, on the `first` points until they fit and then on all of them.
+    Constants that only act together share the change.
     """
     size = np.abs(target)
     finite = np.isfinite(target)
@@ -108,25 +110,33 @@ def refit(
         return None
     # Every point counts about equally, however large the law grows at some of them.
     weights = 1 / (size + (np.partition(size, defined // 2)[defined // 2] + 1e-300))
-    best, stalls = math.inf, 0
+    change = np.zeros(len(constants))
+    best, stalls, count = math.inf, 0, first
     for _ in range(_MAX_ITERATIONS):
         values = evaluate(tree, _moved(points, constants, change.tolist()))
         residual = (target - values) * weights
-        misfit = float(np.abs(residual).max())
-        if has_gaps := not math.isfinite(misfit):
-            misfit = np.abs(residual[np.isfinite(residual)]).max(initial=0.0)
-        if misfit <= tolerance:
-            return None if has_gaps and (np.isfinite(values) != finite).any() else change
+        misfit = _largest(residual[:count])
+        if misfit <= _RESIDUAL:
+            best, stalls, count, misfit = math.inf, 0, len(target), _largest(residual)
+        if misfit <= _RESIDUAL:
+            return change if (np.isfinite(values) == finite).all() else None
         stalls = stalls + 1 if misfit > 0.99 * best else 0
         best = min(best, misfit)
         if stalls == 3 or not len(change):
             return None
-        step = _step(slopes(tree, points, constants, change)[1] * weights, residual)
+        chosen = {name: each[:count] for name, each in points.items()}
+        step = _step(slopes(tree, chosen, constants, change)[1] * weights[:count], residual[:count])
         stride = max(map(abs, step.tolist()))
-        if not tolerance * 1e-3 < stride < math.inf:
+        if not _RESIDUAL * 1e-3 < stride < math.inf:
             return None
         change = change + step * min(1.0, _MAX_STRIDE / stride)
     return None
+
+
+def _largest(residual: Array) -> float:
+    """Among the points where both sides are finite."""
+    largest = float(np.abs(residual).max(initial=0.0))
+    return largest if math.isfinite(largest) else _largest(residual[np.isfinite(residual)])
 
 
 def _step(rows: Array, residual: Array) -> Array:

@@ -1,5 +1,6 @@
 """The expression tree and its float64 values."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -91,28 +92,41 @@ OPERATIONS: Mapping[str, Callable[..., Any]] = {
 }
 
 
+def _as_float(operation: Callable[..., Any]) -> Callable[..., float]:
+    return lambda *args: float(operation(*args))
+
+
+# On single numbers Python's arithmetic is several times quicker, but it raises where numpy gives NaN.
+_ON_FLOATS: Mapping[str, Callable[..., Any]] = {
+    **{name: getattr(math, name, None) or _as_float(each) for name, each in OPERATIONS.items()},
+    **{name: _as_float(OPERATIONS[name]) for name in ("floor", "ceil")},
+    **{name: OPERATIONS[name] for name in ("add", "mul", "neg")},
+    "div": lambda top, bottom: float(top) / float(bottom),
+}
 # Most nodes have two arguments, and need no chain.
-_OF_TWO: Mapping[str, Callable[..., Any]] = {**OPERATIONS, "add": operator.add, "mul": operator.mul}
+_OF_TWO = {"add": operator.add, "mul": operator.mul}
 
 
-def _value(node: Node, values: Values) -> Any:
+def _value(node: Node, values: Values, operations: Mapping[str, Callable[..., Any]]) -> Any:
     if type(node) is Var:
         return values[node.name]
     if type(node) is Num:
         return node.value
     assert type(node) is Op
+    operation = operations[node.name]
     match node.args:
         case (left, right):
-            return _OF_TWO[node.name](_value(left, values), _value(right, values))
+            of_two = _OF_TWO.get(node.name, operation)
+            return of_two(_value(left, values, operations), _value(right, values, operations))
         case (only,):
-            return OPERATIONS[node.name](_value(only, values))
-    return OPERATIONS[node.name](*map(_value, node.args, repeat(values)))
+            return operation(_value(only, values, operations))
+    return operation(*map(_value, node.args, repeat(values), repeat(operations)))
 
 
 @np.errstate(all="ignore")
 def evaluate(node: Node, values: Values) -> Array:
     """The node at every point that `values` broadcast to; NaN or infinite where it is undefined."""
-    result = np.asarray(_value(node, values), dtype=np.float64)
+    result = np.asarray(_value(node, values, OPERATIONS), dtype=np.float64)
     arrays = {each.shape: each for each in values.values() if isinstance(each, np.ndarray)}
     if len(arrays) == 1 and result.shape in arrays:
         return result
@@ -120,10 +134,12 @@ def evaluate(node: Node, values: Values) -> Array:
     return result if result.shape == shape else np.broadcast_to(result, shape)
 
 
-@np.errstate(all="ignore")
 def evaluate_at(node: Node, point: Mapping[str, float]) -> float:
     """The node at one point."""
-    return float(_value(node, point))
+    try:
+        return float(_value(node, point, _ON_FLOATS))
+    except (ArithmeticError, ValueError):
+        return float(evaluate(node, point))
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -13,7 +13,6 @@ from .jumps import RESOLUTION, find_jump
 
 RECOVERY_ERROR = 0.05
 THRESHOLD_TOLERANCE = 0.02  # of the input's range
-_FORM_RESIDUAL = 1e-7
 _FORM_DRIFT = 0.25
 _FIRST_FIT_POINTS = 48
 _MIN_POINTS = 16
@@ -73,13 +72,10 @@ def _r2(piece: Piece, claimed: Array) -> float:
 
 def _has_form(world: World, piece: Piece, claimed: Array) -> bool:
     tree, constants = lift(piece.tree, world.law.constants)
-    change: Array | None = np.zeros(len(constants))
     # Inside the range first, where the law is tamest and a wrong form is cheap to turn away.
-    for count in (min(piece.inside, _FIRST_FIT_POINTS + len(constants)), len(claimed)):
-        if change is not None:
-            points = {name: values[:count] for name, values in piece.points.items()}
-            change = refit(tree, points, constants, claimed[:count], change, _FORM_RESIDUAL)
-    return change is not None and bool(np.abs(change).max(initial=0.0) <= _FORM_DRIFT)
+    first = min(piece.inside, _FIRST_FIT_POINTS + len(constants))
+    change = refit(tree, piece.points, constants, claimed, first)
+    return change is not None and all(abs(each) <= _FORM_DRIFT for each in change.tolist())
 
 
 def _outside_gap(world: World, piece: Piece, claimed_threshold: float | None, reach: float) -> Piece:
