@@ -73,7 +73,7 @@ def briefing(task: Task, world: World, noise: float, prior: Prior) -> dict[str, 
 
 
 def reading_message(world: World, reading: Sequence[float]) -> str:
-    return ", ".join([f"{each.name} = {value!r}" for each, value in zip(world.outputs, reading, strict=True)])
+    return ", ".join([f"{world.outputs[index].name} = {value!r}" for index, value in enumerate(reading)])
 
 
 def hypothesis_message(shown: dict[str, Any]) -> str:

@@ -33,6 +33,7 @@ class Episode:
         told["metadata"]["ignored"] = opening.ignored
         # The part that never changes is encoded once, and left open for the rest.
         self._opening = b'{"observation":' + dumps(told)[:-1] + b","
+        self._full_log = options.log == "full"
         self._notebook = Notebook(world)
         self._advances = Advances(world.par)
         self._requests = {} if options.request_id is None else {options.request_id: 0}
@@ -40,6 +41,7 @@ class Episode:
         self._message = "Run experiments to find the hidden law, then submit it."
         self._paid = 0.0
         self._refused = 0
+        self.done = False
         self.result: Result | None = None
         self.records = [opening.header(registry)]
         """The whole episode in its stored form. It only ever grows."""
@@ -65,10 +67,6 @@ class Episode:
             except (ValueError, KeyError, TypeError, MistakeError) as error:
                 raise RecordError(f"Stored step {len(self.records)} cannot be opened: {error}") from None
 
-    @property
-    def done(self) -> bool:
-        return self.result is not None
-
     def state(self) -> State:
         return State(
             episode_id=self._options.episode_id,
@@ -83,7 +81,7 @@ class Episode:
         if request_id is not None and (repeated := self.repeat(request_id)):
             return repeated
         if self.done:
-            return self._render({"reward": 0.0}, self._options.log == "full")
+            return self._render({"reward": 0.0}, self._full_log)
         turn: Turn = {"reward": 0.0}
         try:
             turn["action"] = read_action(action, self._world)
@@ -107,7 +105,7 @@ class Episode:
 
     def reply(self) -> bytes:
         """The reply to the latest step, or to the reset."""
-        return self._render(self._turn, self._options.log == "full")
+        return self._render(self._turn, self._full_log)
 
     def snapshot(self) -> bytes:
         """The latest reply with the whole log, whatever the reset asked for."""
@@ -148,6 +146,7 @@ class Episode:
         evidence = Evidence(self._notebook.probes, self._notebook.statements, submitted)
         graded = grade(self._task, self._world, claim, evidence)
         self.result = result = result_of(graded, self._options, self._refused, self._registry.fingerprint)
+        self.done = True
         self._message = summarise(graded, result.components, result.score)
         return max(0.0, round(result.score - self._paid, 6))
 
@@ -159,7 +158,7 @@ class Episode:
         self.records.append(record)
 
     def _render(self, turn: Turn, full_log: bool) -> bytes:
-        notebook, world = self._notebook, self._world
+        notebook, world, reward = self._notebook, self._world, turn["reward"]
         steps_used = len(self.records) - 1
         steps_remaining = 0 if self.done else world.max_steps - steps_used
         probes_left = (world.max_probes or world.max_steps) - len(notebook.probes)
@@ -170,14 +169,14 @@ class Episode:
             "steps_used": steps_used,
             "steps_remaining": steps_remaining,
             "probes_remaining": min(steps_remaining, probes_left),
-            "last_reward": turn["reward"],
+            "last_reward": reward,
             "cumulative_reward": self._paid,
             "message": self._message,
             "error": turn.get("error"),
             "result": self.result and vars(self.result),
         }
-        ending = dumps({"reward": turn["reward"], "done": self.done})
-        return b"".join((self._opening, dumps(changing)[1:], b",", ending[1:]))
+        reply = dumps({"observation": changing, "reward": reward, "done": self.done})
+        return self._opening + reply.removeprefix(b'{"observation":{')
 
 
 class Environment(Protocol):

@@ -91,7 +91,7 @@ class Notebook:
         return hypothesis.view(len(self.probes), self._variation)
 
     def hypotheses(self) -> list[dict[str, Any]]:
-        return list(map(self.view, self._hypotheses.values()))
+        return list(map(self.view, self._hypotheses.values())) if self._hypotheses else []
 
     def record(self, probe: dict[str, float], reading: Sequence[float], step: int) -> tuple[float, float]:
         """Log an experiment. Returns its novelty, and the latest hypothesis's skill in predicting it."""

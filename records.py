@@ -75,8 +75,10 @@ def open_new(registry: Registry, raw: object, *, reference_by_default: bool) -> 
     known, ignored = _sorted_out(raw)
     if reference_by_default and not known.keys() & {"seed", "split", "level"}:
         known.setdefault("reference", True)
+    if "seed" not in known:
+        known["seed"] = secrets.randbits(48)
     try:
-        options = ResetOptions.model_validate({"seed": secrets.randbits(48), **known})
+        options = ResetOptions.model_validate(known)
     except ValidationError as error:
         raise OptionsError(explain(error)) from None
     if options.reveal and registry.fingerprint:

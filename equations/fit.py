@@ -97,9 +97,14 @@ def slopes(
 
 @np.errstate(all="ignore")
 def refit(
-    tree: Node, points: Mapping[str, Array], constants: Mapping[str, float], target: Array, first: int
+    tree: Node,
+    points: Mapping[str, Array],
+    constants: Mapping[str, float],
+    values: Array,
+    target: Array,
+    first: int,
 ) -> Array | None:
-    """The constants' relative change that brings the tree to the target, or None if there is none.
+    """The constants' relative change that brings the tree's values to the target, or None if there is none.
 
     Gauss-Newton, bounded by iterations, on the `first` points until they fit and then on all of them.
     Constants that only act together share the change.
@@ -113,7 +118,6 @@ def refit(
     change = np.zeros(len(constants))
     best, stalls, count = math.inf, 0, first
     for _ in range(_MAX_ITERATIONS):
-        values = evaluate(tree, _moved(points, constants, change.tolist()))
         residual = (target - values) * weights
         misfit = _largest(residual[:count])
         if misfit <= _RESIDUAL:
@@ -130,6 +134,7 @@ def refit(
         if not _RESIDUAL * 1e-3 < stride < math.inf:
             return None
         change = change + step * min(1.0, _MAX_STRIDE / stride)
+        values = evaluate(tree, _moved(points, constants, change.tolist()))
     return None
 
 

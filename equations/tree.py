@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 Values: TypeAlias = Mapping[str, float | Array]
+_Operations: TypeAlias = Mapping[str, Callable[..., Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +21,18 @@ class Num:
 
     value: float
 
+    def compute(self, values: Values, operations: _Operations) -> Any:
+        return self.value
+
 
 @dataclass(frozen=True, slots=True)
 class Var:
     """An input or a named constant, under the world's own spelling."""
 
     name: str
+
+    def compute(self, values: Values, operations: _Operations) -> Any:
+        return values[self.name]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +41,15 @@ class Op:
 
     name: str
     args: tuple["Node", ...]
+
+    def compute(self, values: Values, operations: _Operations) -> Any:
+        args = self.args
+        if len(args) == 2:
+            of_two = _OF_TWO.get(self.name) or operations[self.name]
+            return of_two(args[0].compute(values, operations), args[1].compute(values, operations))
+        if len(args) == 1:
+            return operations[self.name](args[0].compute(values, operations))
+        return operations[self.name](*[arg.compute(values, operations) for arg in args])
 
 
 Node: TypeAlias = Num | Var | Op
@@ -50,7 +65,7 @@ def _indicator(test: Callable[..., Any]) -> Callable[..., Any]:
 
 # add, mul, min, max, and, or take any number of arguments, which keeps a long sum shallow.
 # a - b is add(a, neg(b)). A condition is worth 1 or 0. where is (condition, then, otherwise).
-OPERATIONS: Mapping[str, Callable[..., Any]] = {
+OPERATIONS: _Operations = {
     "add": _chain(operator.add),
     "mul": _chain(operator.mul),
     "neg": operator.neg,
@@ -97,7 +112,7 @@ def _as_float(operation: Callable[..., Any]) -> Callable[..., float]:
 
 
 # On single numbers Python's arithmetic is several times quicker, but it raises where numpy gives NaN.
-_ON_FLOATS: Mapping[str, Callable[..., Any]] = {
+_ON_FLOATS: _Operations = {
     **{name: getattr(math, name, None) or _as_float(each) for name, each in OPERATIONS.items()},
     **{name: _as_float(OPERATIONS[name]) for name in ("floor", "ceil")},
     **{name: OPERATIONS[name] for name in ("add", "mul", "neg")},
@@ -107,26 +122,10 @@ _ON_FLOATS: Mapping[str, Callable[..., Any]] = {
 _OF_TWO = {"add": operator.add, "mul": operator.mul}
 
 
-def _value(node: Node, values: Values, operations: Mapping[str, Callable[..., Any]]) -> Any:
-    if type(node) is Var:
-        return values[node.name]
-    if type(node) is Num:
-        return node.value
-    assert type(node) is Op
-    operation = operations[node.name]
-    match node.args:
-        case (left, right):
-            of_two = _OF_TWO.get(node.name, operation)
-            return of_two(_value(left, values, operations), _value(right, values, operations))
-        case (only,):
-            return operation(_value(only, values, operations))
-    return operation(*map(_value, node.args, repeat(values), repeat(operations)))
-
-
 @np.errstate(all="ignore")
 def evaluate(node: Node, values: Values) -> Array:
     """The node at every point that `values` broadcast to; NaN or infinite where it is undefined."""
-    result = np.asarray(_value(node, values, OPERATIONS), dtype=np.float64)
+    result = np.asarray(node.compute(values, OPERATIONS), dtype=np.float64)
     arrays = {each.shape: each for each in values.values() if isinstance(each, np.ndarray)}
     if len(arrays) == 1 and result.shape in arrays:
         return result
@@ -137,7 +136,7 @@ def evaluate(node: Node, values: Values) -> Array:
 def evaluate_at(node: Node, point: Mapping[str, float]) -> float:
     """The node at one point."""
     try:
-        return float(_value(node, point, _ON_FLOATS))
+        return float(node.compute(point, _ON_FLOATS))
     except (ArithmeticError, ValueError):
         return float(evaluate(node, point))
 

@@ -54,8 +54,8 @@ class Measurement:
 
 def _error(claimed: Array, truth: Array, centre: float = 0.0) -> float:
     """RMS error over the law's RMS distance from `centre`. One point that is not finite makes it infinite."""
-    miss, spread = claimed - truth, truth - centre
-    error, size = float(miss @ miss), float(spread @ spread)
+    miss, spread = claimed - truth, truth - centre if centre else truth
+    error, size = float(miss.dot(miss)), float(spread.dot(spread))
     if error == 0:
         return 0.0
     return math.sqrt(error / size) if math.isfinite(error) and size > 0 else math.inf
@@ -74,7 +74,7 @@ def _has_form(world: World, piece: Piece, claimed: Array) -> bool:
     tree, constants = lift(piece.tree, world.law.constants)
     # Inside the range first, where the law is tamest and a wrong form is cheap to turn away.
     first = min(piece.inside, _FIRST_FIT_POINTS + len(constants))
-    change = refit(tree, piece.points, constants, claimed, first)
+    change = refit(tree, piece.points, constants, piece.truth, claimed, first)
     return change is not None and all(abs(each) <= _FORM_DRIFT for each in change.tolist())
 
 

@@ -1,8 +1,6 @@
 """The FastAPI application: every router, and one shape for every refusal."""
 
-from collections.abc import Awaitable, Callable
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response, WebSocket
 from starlette.exceptions import HTTPException
@@ -17,11 +15,7 @@ from .refusals import look_of
 from .sessions import Sessions
 from .settings import ServerSettings
 
-_BUSY_ROUTES: dict[object, Callable[[Any], Awaitable[Response | None]]] = {
-    ("POST", "/reset"): play.reset,
-    ("POST", "/step"): play.step,
-    ("websocket", "/ws"): sockets.socket,
-}
+_BUSY_ROUTES = {("POST", "/reset"), ("POST", "/step"), ("websocket", "/ws")}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 _GUIDE = """An agent experiments on a hidden universe and submits its law.
 
@@ -42,11 +36,12 @@ class _Application(FastAPI):
         scope["app"] = self
         call = (Request if scope["type"] == "http" else WebSocket)(scope, receive, send)
         try:
-            response = await _BUSY_ROUTES[route](call)
+            if isinstance(call, WebSocket):
+                return await sockets.converse(call, receive, send)
+            response = await (play.step if scope["path"] == "/step" else play.reset)(call)
         except ScienceEnvError as error:
             response = await _refuse(call, error)
-        if response:
-            await response(scope, receive, send)
+        await response(scope, receive, send)
 
 
 def create_app(settings: ServerSettings | None = None) -> FastAPI:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
@@ -33,12 +34,13 @@ class Metrics:
         ProcessCollector(registry=registry)
         self.resets, self.steps = Timings(), Timings()
         registry.register(self)
-        self._scores = Histogram(
+        scores = Histogram(
             "science_env_score", "Scores of finished episodes.", ["task"], buckets=_SCORES, registry=registry
         )
-        self._recovered = Counter(
+        recovered = Counter(
             "science_env_recovered", "Episodes that recovered the law.", ["task"], registry=registry
         )
+        self._scores, self._recovered = cache(scores.labels), cache(recovered.labels)
         self.refusals = Counter(
             "science_env_refusals", "Calls refused, by cause.", ["code"], registry=registry
         )
@@ -56,5 +58,5 @@ class Metrics:
         yield calls
 
     def finished(self, result: Result) -> None:
-        self._scores.labels(result.task_id).observe(result.score)
-        self._recovered.labels(result.task_id).inc(result.recovered)
+        self._scores(result.task_id).observe(result.score)
+        self._recovered(result.task_id).inc(result.recovered)

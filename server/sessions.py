@@ -93,7 +93,7 @@ class Session:
 
     async def step(self, action: object, request_id: object = None) -> bytes:
         began = perf_counter()
-        checked_id = _request_id(request_id)
+        checked_id = None if request_id is None else _request_id(request_id)
         guess = self._store.guess(self._name)
         while True:
             episode = guess or await self.episode()
@@ -103,7 +103,7 @@ class Session:
                 # This fails only when another call has moved the session on, so the loop ends.
                 if await self._store.append(self._name, episode):
                     break
-            elif not guess:
+            elif not guess or self._store is self._sessions.memory:
                 return reply
             guess = None
         if episode.result:
@@ -130,8 +130,6 @@ class Session:
 
 
 def _request_id(value: object) -> str | None:
-    if value is None:
-        return None
     if type(value) not in (str, int, float) or len(text := str(value)) > MAX_ID_LENGTH:
         raise InvalidRequestError(
             f"request_id is a number or a text of at most {MAX_ID_LENGTH} characters (got {quoted(value)})."

@@ -5,13 +5,13 @@ import logging
 from contextlib import nullcontext, suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from starlette.types import Receive, Send
 
 from .. import codec
 from ..errors import ScienceEnvError, quoted
 from .calls import as_object, authorize, parse_json, session_name, sessions_of
 from .mcp_rpc import Caller
 from .mcp_tools import is_tool_step, tool_step
-from .metrics import Metrics
 from .refusals import InvalidRequestError, UnknownTypeError, look_of
 from .sessions import Session
 
@@ -23,11 +23,16 @@ _POLICY_VIOLATION = 1008
 
 @router.websocket("/ws")
 async def socket(websocket: WebSocket) -> None:
+    await converse(websocket, websocket.receive, websocket.send)
+
+
+async def converse(websocket: WebSocket, receive: Receive, send: Send) -> None:
+    """Serve one socket. Its frames pass through `receive` and `send`, which may be the ASGI server's own."""
     metrics = sessions_of(websocket).metrics
     if sessions_of(websocket).stopping and session_name(websocket) is None:
         # A 503 to the handshake lets a proxy try another replica.
         sessions_of(websocket).refuse_if_stopping()
-    with suppress(WebSocketDisconnect), metrics.sockets.track_inprogress():
+    with suppress(WebSocketDisconnect, OSError), metrics.sockets.track_inprogress():
         await websocket.accept()
         try:
             sessions = authorize(websocket)
@@ -35,34 +40,36 @@ async def socket(websocket: WebSocket) -> None:
             opened = sessions.private() if name is None else nullcontext(sessions.named(name))
         except ScienceEnvError as error:
             # A client shows an error frame's words, but only the status of a refused handshake.
-            await websocket.send_text(_refusal(error, metrics).decode())
+            await websocket.send_text(_refusal(error, websocket).decode())
             await websocket.close(_POLICY_VIOLATION)
             return
         async with opened as session:
-            while await _take_turn(websocket, session, metrics):
+            while await _take_turn(websocket, receive, send, session):
                 pass
 
 
-async def _take_turn(websocket: WebSocket, session: Session, metrics: Metrics) -> bool:
+async def _take_turn(websocket: WebSocket, receive: Receive, send: Send, session: Session) -> bool:
     """Answer one frame, and say whether the socket is still open. No frame is held between turns."""
-    event = await websocket.receive()
+    event = await receive()
     if event["type"] == "websocket.disconnect":
         return False
     try:
         answer = await _answer(websocket, session, event.get("text") or event.get("bytes") or "")
     except ScienceEnvError as error:
-        answer = _refusal(error, metrics)
+        answer = _refusal(error, websocket)
     except Exception:
         # Letting it close the socket would lose the episode too.
         logger.exception("A frame could not be answered.")
-        answer = _refusal(ScienceEnvError("The server failed on this frame. Its log has the cause."), metrics)
+        answer = _refusal(
+            ScienceEnvError("The server failed on this frame. Its log has the cause."), websocket
+        )
     if answer is None:
         await websocket.close()
         return False
     # Other sockets take their turn first. So none can hog the loop, and steps run back to back rather than
     # between system calls, which empty the processor's caches.
     await asyncio.sleep(0)
-    await websocket.send({"type": "websocket.send", "text": answer.decode()})
+    await send({"type": "websocket.send", "text": answer.decode()})
     return True
 
 
@@ -93,7 +100,7 @@ def _frame(kind: bytes, data: bytes) -> bytes:
     return b'{"type":"%b","data":%b}' % (kind, data)
 
 
-def _refusal(error: ScienceEnvError, metrics: Metrics) -> bytes:
-    metrics.refusals.labels(error.code).inc()
+def _refusal(error: ScienceEnvError, websocket: WebSocket) -> bytes:
+    sessions_of(websocket).metrics.refusals.labels(error.code).inc()
     data = {"code": look_of(error).socket_code, "reason": error.code, "message": str(error)}
     return _frame(b"error", codec.dumps(data))

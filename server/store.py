@@ -51,6 +51,10 @@ class MemoryStore:
         self._finished: OrderedDict[str, tuple[Episode, float]] = OrderedDict()
 
     async def get(self, name: str) -> Episode | None:
+        return self.guess(name)
+
+    def guess(self, name: str) -> Episode | None:
+        """Here the guess is always right."""
         shelf = self._live if name in self._live else self._finished
         entry, now = shelf.get(name), self._clock()
         if entry is None or entry[1] <= now:
@@ -58,9 +62,6 @@ class MemoryStore:
         shelf[name] = (entry[0], now + self._idle_seconds)
         shelf.move_to_end(name)
         return entry[0]
-
-    def guess(self, name: str) -> Episode | None:
-        return None
 
     async def put(self, name: str, episode: Episode, request_id: str | None) -> bool:
         self._expire()

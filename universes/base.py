@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from ..equations import Names, Node, Num, Var, evaluate_at, read_equation, substitute, switch, to_text
@@ -32,7 +33,7 @@ STANDARD_RUBRIC: Mapping[Component, float] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Input:
     """A control: the range that may be probed, and the stretches outside it that are graded too."""
 
@@ -43,11 +44,11 @@ class Input:
     unit: str = ""
     meaning: str = ""
 
-    @property
+    @cached_property
     def width(self) -> float:
         return self.high - self.low
 
-    @property
+    @cached_property
     def graded_range(self) -> Range:
         ends = [self.low, self.high, *(end for stretch in self.beyond for end in stretch)]
         return min(ends), max(ends)

@@ -21,21 +21,21 @@ def digest(*parts: str | int | bytes | None) -> bytes:
 
 
 def _unit(bits: int) -> float:
-    return ((bits >> 12) + 0.5) / 2**52
+    return ((bits >> 12) + 0.5) * 2.0**-52
 
 
 def uniforms(key: bytes, rows: int, columns: int) -> Array:
     """A table of numbers between 0 and 1."""
     words = np.frombuffer(shake_128(key).digest(4 * rows * columns), dtype="<u4")
-    return (words.reshape(rows, columns).astype(np.float64) + 0.5) / 2**32
+    return (words.reshape(rows, columns).astype(np.float64) + 0.5) * 2.0**-32
 
 
 def gaussian(key: bytes, controls: Iterable[float]) -> float:
     """A standard normal number that is a function of the key and the controls."""
-    state = blake2b(key=key, digest_size=16)
+    packed = b""
     for value in controls:
-        state.update(_DOUBLE.pack(value + 0.0))  # -0 + 0 is 0
-    radius, angle = _TWO_WORDS.unpack(state.digest())
+        packed += _DOUBLE.pack(value + 0.0)  # -0 + 0 is 0
+    radius, angle = _TWO_WORDS.unpack(blake2b(packed, key=key, digest_size=16).digest())
     return math.sqrt(-2 * math.log(_unit(radius))) * math.cos(math.tau * _unit(angle))
 
 

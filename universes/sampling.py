@@ -24,10 +24,11 @@ def reading(world: World, point: Mapping[str, float], noise: float) -> list[floa
         return [rounded(value, 12) for value in exact]
     # Digits far below the noise would only cost the agent tokens.
     decimals = 2 - math.floor(math.log10(noise))
-    return [
-        round(value + noise * gaussian(world.key + bytes([index]), point.values()), decimals) + 0.0
-        for index, value in enumerate(exact)
-    ]
+    shown = []
+    for index, value in enumerate(exact):
+        error = noise * gaussian(world.key + index.to_bytes(), point.values())
+        shown.append(round(value + error, decimals) + 0.0)
+    return shown
 
 
 @dataclass(frozen=True, slots=True)
