@@ -43,7 +43,7 @@ def loads(data: bytes | str) -> Any:
 
 def dumps_to_keep(value: object) -> bytes:
     """orjson's bytes hold on to a buffer of 4 kB or more. This copy is only as large as its text."""
-    return bytes(memoryview(dumps(value)))
+    return b"".join((dumps(value), b""))
 
 
 def well_formed(text: str) -> str:

@@ -16,7 +16,7 @@ from .records import Opening, Turn, open_new, open_stored
 from .results import result_of
 from .universes import Registry
 from .universes.dice import rounded
-from .universes.sampling import reading
+from .universes.sampling import Instruments
 
 AnyAction: TypeAlias = ScienceAction | Mapping[str, Any] | str
 
@@ -28,12 +28,13 @@ class Episode:
         self._registry = registry
         self._options, self._world = options, world = opening.options, opening.world
         self._task = registry.task(options.task_id)
-        self._noise = rounded(world.noise * options.noise, 12)
-        told = briefing.briefing(self._task, world, self._noise, options.prior or self._task.default_prior)
+        noise = rounded(world.noise * options.noise, 12)
+        told = briefing.briefing(self._task, world, noise, options.prior or self._task.default_prior)
         told["metadata"]["ignored"] = opening.ignored
         # The part that never changes is encoded once, and left open for the rest.
         self._opening = b'{"observation":' + dumps(told)[:-1] + b","
         self._full_log = options.log == "full"
+        self._instruments = Instruments(world, noise)
         self._notebook = Notebook(world)
         self._advances = Advances(world.par)
         self._requests = {} if options.request_id is None else {options.request_id: 0}
@@ -134,7 +135,7 @@ class Episode:
         world, probe = self._world, action["inputs"]
         if len(self._notebook.probes) == world.max_probes:
             raise MistakeError("no_probes_left", f"All {world.max_probes} experiments are used. Submit now.")
-        values = turn["reading"] if "reading" in turn else reading(world, probe, self._noise)
+        values = turn["reading"] if "reading" in turn else self._instruments.read(probe)
         if not all(map(math.isfinite, values)):
             raise MistakeError("no_reading", "The instruments give no reading at these inputs. Try others.")
         turn["reading"] = values

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .shapes import CONDITIONS
-from .tree import Array, Node, Num, Op, Values, Var, evaluate, evaluate_at, variables
+from .tree import OPERATIONS, Array, Node, Num, Op, Values, Var, evaluate, evaluate_at, variables
 
 _STEPWISE = CONDITIONS | {"floor", "ceil", "sign"}
 # A factor inside these is the same as a factor or a term outside, so their arguments get none.
@@ -17,6 +18,7 @@ _NUDGE = 1e-5
 _RESIDUAL = 1e-7  # of the target's size, at every point
 _MAX_ITERATIONS = 24
 _MAX_STRIDE = 0.5
+_WELL_CONDITIONED = 1e6
 
 
 class _Lifter:
@@ -134,19 +136,23 @@ def refit(
         if not _RESIDUAL * 1e-3 < stride < math.inf:
             return None
         change = change + step * min(1.0, _MAX_STRIDE / stride)
-        values = evaluate(tree, _moved(points, constants, change.tolist()))
+        values = tree.compute(_moved(points, constants, change.tolist()), OPERATIONS)
     return None
 
 
 def _largest(residual: Array) -> float:
     """Among the points where both sides are finite."""
-    largest = float(np.abs(residual).max(initial=0.0))
+    largest = float(np.maximum.reduce(np.abs(residual), initial=0.0))
     return largest if math.isfinite(largest) else _largest(residual[np.isfinite(residual)])
 
 
 def _step(rows: Array, residual: Array) -> Array:
     """The least-squares step, from the points where everything is finite."""
-    if not math.isfinite(rows.sum() + residual.sum()):
-        usable = np.isfinite(residual + rows.sum(axis=0))
-        rows, residual = rows[:, usable], residual[usable]
-    return np.asarray(np.linalg.lstsq(rows.T, residual, rcond=1e-8)[0], dtype=np.float64)
+    gram, pull = rows.dot(rows.T), rows.dot(residual)
+    with suppress(np.linalg.LinAlgError):
+        # Where the constants are well determined, the normal equations give the same step sooner.
+        inverse = np.linalg.inv(gram)
+        if np.vdot(gram, gram) * np.vdot(inverse, inverse) < _WELL_CONDITIONED**2 and math.isfinite(pull[0]):
+            return np.asarray(inverse.dot(pull), dtype=np.float64)
+    usable = np.isfinite(residual + rows.sum(axis=0))
+    return np.asarray(np.linalg.lstsq(rows.T[usable], residual[usable], rcond=1e-8)[0], dtype=np.float64)

@@ -8,7 +8,7 @@ from ..equations import Names
 from ..errors import MistakeError, OptionsError
 from ..models import Hypothesis, Observation, Result
 from ..universes import Registry, World
-from ..universes.sampling import reading
+from ..universes.sampling import Instruments
 from .report_curves import Trees, compare, read_fields, typeset
 from .support import Support, readings_support
 from .transcripts import Step, Transcript
@@ -46,7 +46,7 @@ def _names(opening: Observation) -> Names:
 def _gives_readings(world: World, noise: float, transcript: Transcript) -> bool:
     names = world.names
     for row in transcript.experiments:
-        fresh = reading(world, {name: row.inputs[name] for name in names.inputs}, noise)
+        fresh = Instruments(world, noise).read({name: row.inputs[name] for name in names.inputs})
         for name, value in zip(names.outputs, fresh, strict=True):
             if not math.isclose(row.outputs[name], value, rel_tol=1e-9, abs_tol=noise / 50):
                 return False

@@ -40,10 +40,10 @@ class Grade:
 
     def components(self) -> dict[str, float]:
         """The points. All but R² and extrapolation are multiplied by accuracy, so saying so earns nothing."""
-        points = {}
+        points, accuracy = {}, self.measured.accuracy
         with np.errstate(all="ignore"):
             for name, weight in self.task.rubric.items():
-                worth = weight if name in _EARNED_OUTRIGHT else weight * self.measured.accuracy
+                worth = weight if name in _EARNED_OUTRIGHT else weight * accuracy
                 points[str(name)] = round(worth and worth * _SHARES[name](self), 6)
         return points
 

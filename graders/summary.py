@@ -51,7 +51,9 @@ def summarise(grade: Grade, components: Mapping[str, float], score: float) -> st
     text = f"{opening} Score {score:.3f}: {_finding(grade)}."
     lost = {name: weight - components[name] for name, weight in grade.task.rubric.items()}
     # While the fit is poor, it is also the cause of every other loss.
-    causes = [name for name in lost if grade.measured.accuracy >= 0.9 or name.startswith("r2")]
+    causes = (
+        list(lost) if grade.measured.accuracy >= 0.9 else [name for name in lost if name.startswith("r2")]
+    )
     worst = max(causes, key=lost.__getitem__, default=None)
     if worst and lost[worst] >= 0.005 and grade.measured.is_finite:
         text += f" The largest loss, {lost[worst]:.2f}, is from {_SHORTFALLS[worst]}."

@@ -97,7 +97,7 @@ async def _answer(websocket: WebSocket, session: Session, text: str | bytes) -> 
 
 
 def _frame(kind: bytes, data: bytes) -> bytes:
-    return b'{"type":"%b","data":%b}' % (kind, data)
+    return b"".join((b'{"type":"', kind, b'","data":', data, b"}"))
 
 
 def _refusal(error: ScienceEnvError, websocket: WebSocket) -> bytes:

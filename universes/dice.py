@@ -30,13 +30,20 @@ def uniforms(key: bytes, rows: int, columns: int) -> Array:
     return (words.reshape(rows, columns).astype(np.float64) + 0.5) * 2.0**-32
 
 
-def gaussian(key: bytes, controls: Iterable[float]) -> float:
-    """A standard normal number that is a function of the key and the controls."""
-    packed = b""
-    for value in controls:
-        packed += _DOUBLE.pack(value + 0.0)  # -0 + 0 is 0
-    radius, angle = _TWO_WORDS.unpack(blake2b(packed, key=key, digest_size=16).digest())
-    return math.sqrt(-2 * math.log(_unit(radius))) * math.cos(math.tau * _unit(angle))
+class Gaussian:
+    """Standard normal numbers, each a function of the key and the controls."""
+
+    __slots__ = ("_keyed",)
+
+    def __init__(self, key: bytes) -> None:
+        self._keyed = blake2b(key=key, digest_size=16)
+
+    def at(self, controls: Iterable[float]) -> float:
+        state = self._keyed.copy()
+        for value in controls:
+            state.update(_DOUBLE.pack(value + 0.0))  # -0 + 0 is 0
+        radius, angle = _TWO_WORDS.unpack(state.digest())
+        return math.sqrt(-2 * math.log(_unit(radius))) * math.cos(math.tau * _unit(angle))
 
 
 def rounded(value: float, digits: int = 3) -> float:

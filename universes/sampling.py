@@ -11,24 +11,33 @@ from numpy.typing import NDArray
 from ..equations import Array, Node, evaluate
 from ..models import Range
 from .base import Input, World
-from .dice import gaussian, rounded, uniforms
+from .dice import Gaussian, rounded, uniforms
 
 HELD_OUT = 256
 _OVERSAMPLING = 16
 
 
-def reading(world: World, point: Mapping[str, float], noise: float) -> list[float]:
-    """What the instruments show at a point, whose values are in the order of the world's inputs."""
-    exact = world.law.at(point)
-    if not noise:
-        return [rounded(value, 12) for value in exact]
-    # Digits far below the noise would only cost the agent tokens.
-    decimals = 2 - math.floor(math.log10(noise))
-    shown = []
-    for index, value in enumerate(exact):
-        error = noise * gaussian(world.key + index.to_bytes(), point.values())
-        shown.append(round(value + error, decimals) + 0.0)
-    return shown
+class Instruments:
+    """A world's outputs as the agent sees them, with noise of the given size."""
+
+    __slots__ = ("_decimals", "_errors", "_law", "_noise")
+
+    def __init__(self, world: World, noise: float) -> None:
+        self._law, self._noise = world.law, noise
+        self._errors = [Gaussian(world.key + bytes([index])) for index in range(len(world.outputs))]
+        # Digits far below the noise would only cost the agent tokens.
+        self._decimals = 2 - math.floor(math.log10(noise or 1.0))
+
+    def read(self, point: Mapping[str, float]) -> list[float]:
+        """The reading at a point, whose values are in the order of the world's inputs."""
+        values = self._law.at(point)
+        if not self._noise:
+            return [rounded(value, 12) for value in values]
+        for index, error in enumerate(self._errors):
+            values[index] = (
+                round(values[index] + self._noise * error.at(point.values()), self._decimals) + 0.0
+            )
+        return values
 
 
 @dataclass(frozen=True, slots=True)
