@@ -170,3 +170,36 @@ def test_the_wait_for_episodes_has_an_end():
         running.popen.send_signal(signal.SIGTERM)
         running.popen.wait(30)
         assert "1 unfinished" in running.log()
+
+
+WITH_MIDDLEWARE = """
+from starlette.middleware.cors import CORSMiddleware
+from science_env.app import app
+from science_env.server.launch import serve
+app.add_middleware(CORSMiddleware, allow_origins=["*"])
+serve(app)
+"""
+
+
+def test_added_middleware_sees_the_routes_that_play():
+    with server((sys.executable, "-c", WITH_MIDDLEWARE)) as running:
+        with http(running.url) as client:
+            response = client.post("/reset", headers={"Origin": running.url})
+        assert (response.status_code, response.headers["access-control-allow-origin"]) == (200, "*")
+        with socket(running.url) as ws:
+            ws.call("reset", {"reference": True})
+            assert ws.call("step", SUBMIT)["observation"]["result"]["recovered"]
+
+
+@pytest.mark.parametrize("command", [APP, (sys.executable, "-c", WITH_MIDDLEWARE)], ids=["plain", "wrapped"])
+def test_a_socket_that_leaves_before_its_answers_is_freed_without_a_trace(command):
+    with server(command) as running, http(running.url) as client:
+        for is_abrupt in (True, False) * 5:
+            with socket(running.url, max_queue=None) as ws:
+                for _ in range(50):
+                    ws.connection.send('{"type": "reset"}')
+                if is_abrupt:
+                    ws.connection.close_socket()
+        eventually(lambda: metric(client, "sockets") == 0)
+        assert metric(client, 'sessions{state="live",store="memory"}') == 0
+        assert "Traceback" not in running.log()

@@ -228,5 +228,5 @@ def test_the_exact_form_on_a_hundred_real_laws(tmp_path):
         stray = f"{to_text(tree)} + {0.001 * size / last.high**3}*{last.name}**3"
         let_in += [(row["id"], text) for text in (to_text(exponent_off(tree)), stray) if is_exact(text)]
     assert len(rows) == 100
-    assert len(missed) <= 2, missed
+    assert len(missed) <= 1, missed
     assert let_in == []
