@@ -236,7 +236,7 @@ def test_markup_from_an_agent_is_text_on_a_dark_phone(browser, run):
         assert_markup_is_inert(page)
         assert_fits_the_width(page)
         page.get_by_role("link", name="Next →").click()
-        expect(page.locator("#episode .bad")).to_have_text(MARKUP)
+        expect(page.locator("#episode .bad")).to_have_text([MARKUP])
         assert page.faults == []
 
 
