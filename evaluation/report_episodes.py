@@ -44,9 +44,9 @@ def _names(opening: Observation) -> Names:
 
 
 def _gives_readings(world: World, noise: float, transcript: Transcript) -> bool:
-    names = world.names
+    names, instruments = world.names, Instruments(world, noise)
     for row in transcript.experiments:
-        fresh = Instruments(world, noise).read({name: row.inputs[name] for name in names.inputs})
+        fresh = instruments.read({name: row.inputs[name] for name in names.inputs})
         for name, value in zip(names.outputs, fresh, strict=True):
             if not math.isclose(row.outputs[name], value, rel_tol=1e-9, abs_tol=noise / 50):
                 return False

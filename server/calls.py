@@ -36,7 +36,7 @@ def sessions_of(call: HTTPConnection) -> Sessions:
 def authorize(call: HTTPConnection) -> Sessions:
     """The server's sessions, for a call that may play."""
     sessions = sessions_of(call)
-    if key := sessions.settings.api_key.get_secret_value().strip():
+    if key := sessions.settings.required_key:
         scheme, _, token = call.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not compare_digest(token.strip().encode("latin-1"), key.encode()):
             raise UnauthorizedError("This server needs its API key, as `Authorization: Bearer <key>`.")

@@ -65,7 +65,7 @@ async def metadata(request: Request) -> Metadata:
     sessions = sessions_of(request)
     return Metadata(
         secret_fingerprint=sessions.registry.fingerprint,
-        api_key_required=bool(sessions.settings.api_key.get_secret_value().strip()),
+        api_key_required=bool(sessions.settings.required_key),
         idle_seconds=sessions.settings.idle_seconds,
     )
 

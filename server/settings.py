@@ -21,6 +21,11 @@ class ServerSettings(WorldSettings):
     # A trainer whose event loop is blocked by generation answers no ping until the model is done.
     ping_timeout_seconds: float = Field(900, gt=0, le=1e9)
 
+    @property
+    def required_key(self) -> str:
+        """The key that calls must carry. Empty if the server is open."""
+        return self.api_key.get_secret_value().strip()
+
     def check_workers(self, workers: int) -> None:
         """Refuse processes that could not find each other's sessions."""
         if workers > 1 and not self.redis_url.get_secret_value():

@@ -34,12 +34,11 @@ def environment(port: int = 0, **settings: object) -> dict[str, str]:
 
 
 class Process:
-    """A program that listens on a port. It has `url`, `ws_url`, `popen` and `log()`."""
+    """A program that listens on a port. It has `url`, `popen` and `log()`."""
 
     def __init__(self, command: Sequence[str], port: int, **popen: Any) -> None:
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
-        self.ws_url = f"ws://127.0.0.1:{port}/ws"
         self._command = command
         self._options = popen
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
