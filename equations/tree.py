@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..pacing import give_way
+
 Array: TypeAlias = NDArray[np.float64]
 Values: TypeAlias = Mapping[str, float | Array]
 _Operations: TypeAlias = Mapping[str, Callable[..., Any]]
@@ -49,7 +51,11 @@ class Op:
             return of_two(args[0].compute(values, operations), args[1].compute(values, operations))
         if len(args) == 1:
             return operations[self.name](args[0].compute(values, operations))
-        return operations[self.name](*[arg.compute(values, operations) for arg in args])
+        parts = []
+        for arg in args:
+            give_way()
+            parts.append(arg.compute(values, operations))
+        return operations[self.name](*parts)
 
 
 Node: TypeAlias = Num | Var | Op
@@ -125,6 +131,7 @@ _OF_TWO = {"add": operator.add, "mul": operator.mul}
 @np.errstate(all="ignore")
 def evaluate(node: Node, values: Values) -> Array:
     """The node at every point that `values` broadcast to; NaN or infinite where it is undefined."""
+    give_way()
     result = np.asarray(node.compute(values, OPERATIONS), dtype=np.float64)
     arrays = {each.shape: each for each in values.values() if isinstance(each, np.ndarray)}
     if len(arrays) == 1 and result.shape in arrays:

@@ -14,7 +14,7 @@ from .. import codec
 from ..errors import explain, quoted
 from .refusals import BusyError, InvalidJsonError, InvalidRequestError, TooLargeError, UnauthorizedError
 from .sessions import Session, Sessions
-from .sorts import size_class
+from .work.sorts import size_class
 
 MAX_BYTES = 2**20
 MAX_REPLY_BYTES = 500_000

@@ -60,9 +60,9 @@ def _allow_open_files() -> None:
 
 
 def _collect_garbage_rarely() -> None:
-    """A full collection walks every session, and by default a batch of steps is enough to set one off."""
+    """A collection stops every thread. So young ones stay small, and one of every session is rare."""
     gc.freeze()
-    gc.set_threshold(50_000, 2, 2)
+    gc.set_threshold(4000, 2, 40)
 
 
 def _drain_on_sigterm(sessions: Sessions) -> None:

@@ -12,7 +12,6 @@ from ..actions.values import key_of
 from ..episode.episode import Episode
 from ..errors import NoEpisodeError, OutageError, RecordError, quoted
 from ..models import MAX_ID_LENGTH, State
-from . import sorts
 from .memory_plan import MemoryPlan
 from .metrics import Metrics
 from .origins import Origins
@@ -20,8 +19,9 @@ from .refusals import CapacityError, InvalidRequestError
 from .settings import ServerSettings
 from .stores.base import Store
 from .stores.memory import MemoryStore
-from .turns import Place, Turns
-from .work import T, Work
+from .work import sorts
+from .work.queue import T, Work
+from .work.turns import Place, Turns
 
 # A caller's name is printable and not empty, so it is neither of these.
 _SHARED = ""

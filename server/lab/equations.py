@@ -19,7 +19,7 @@ from ...systems.system import Typeset
 from ..calls import MAX_REPLY_BYTES, JsonResponse, authorize, read_model, session_of, sessions_of
 from ..openapi import PLAYS, answers, body
 from ..refusals import InvalidRequestError, TooLargeError
-from ..sorts import size_class
+from ..work.sorts import size_class
 
 MAX_POINTS = 2000
 _MAX_NAMES = 64

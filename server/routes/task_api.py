@@ -8,9 +8,10 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from ... import codec
 from ...models import SPLITS, Split
+from ...pacing import give_way
 from ..calls import JsonResponse, read_model, sessions_of
 from ..openapi import answers, body
-from ..sorts import size_class
+from ..work.sorts import size_class
 from .information import NAME
 
 router = APIRouter(tags=["Task API"])
@@ -98,10 +99,11 @@ async def _listing(request: Request, split: Split, part: slice, **more: str) -> 
 
     def write() -> bytes:
         # In pieces, because a list of all rows takes five times the memory of its text, and stalls the loop.
-        pieces = (
-            codec.dumps(sessions.registry.rows(split, start, min(start + _PIECE, rows.stop)))[1:-1]
-            for start in rows[::_PIECE]
-        )
+        pieces = []
+        for start in rows[::_PIECE]:
+            give_way()
+            piece = sessions.registry.rows(split, start, min(start + _PIECE, rows.stop))
+            pieces.append(codec.dumps(piece)[1:-1])
         return codec.dumps({"tasks": Fragment(b"[%b]" % b",".join(pieces)), **more})
 
     return JsonResponse(await sessions.work.run(("rows", size_class(len(rows))), write))

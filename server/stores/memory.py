@@ -12,9 +12,9 @@ from time import monotonic
 
 from ...episode.episode import Episode
 from ...universes import Registry
-from .. import sorts
 from ..refusals import CapacityError
-from ..work import Work
+from ..work import sorts
+from ..work.queue import Work
 from .base import Census, Take
 
 _ADMITTING, _PACKING = 0.45, 0.7

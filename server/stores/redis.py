@@ -21,9 +21,9 @@ from ...episode.episode import Episode
 from ...errors import OutageError, RecordError
 from ...models import Reply
 from ...universes import Registry
-from .. import sorts
 from ..refusals import CapacityError
-from ..work import Work
+from ..work import sorts
+from ..work.queue import Work
 from .base import Census, Take
 from .redis_pool import described, open_pool
 

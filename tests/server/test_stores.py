@@ -14,7 +14,7 @@ from science_env.server.refusals import CapacityError
 from science_env.server.sessions import Sessions
 from science_env.server.settings import ServerSettings
 from science_env.server.stores.memory import MemoryStore
-from science_env.server.work import Work
+from science_env.server.work.queue import Work
 from science_env.universes import Registry
 
 from ..server_play import SUBMIT, needs_redis, probe

@@ -1,19 +1,25 @@
 """The queue for slow work, and the order of a session's calls."""
 
 import asyncio
+import contextvars
 import json
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from science_env import ScienceEnvironment, codec
 from science_env.episode.episode import Episode
+from science_env.equations import Names, evaluate_at, read_equation
+from science_env.pacing import PAUSE, give_way
 from science_env.server.refusals import BusyError
 from science_env.server.sessions import Sessions
 from science_env.server.settings import ServerSettings
-from science_env.server.turns import Turns
-from science_env.server.work import Work
+from science_env.server.work import baton
+from science_env.server.work.queue import Work
+from science_env.server.work.turns import Turns
 from science_env.systems import World
 from science_env.universes import harmonic
 
@@ -105,6 +111,58 @@ async def test_a_cancelled_call_waits_for_its_running_job_and_drops_its_waiting_
     await asyncio.wait([running])
     await work.run("a", lambda: None)
     assert done == ["running"]
+
+
+async def test_slow_work_stands_still_while_the_loop_is_busy_and_all_of_it_moves_on(gate, monkeypatch):
+    monkeypatch.setattr(baton, "_MOST_WAIT_SECONDS", 60)
+    work, counts = Work(60, 100), [0, 0]
+
+    def count(place):
+        while not gate.is_set():
+            give_way()
+            counts[place] += 1
+
+    async def both_move_on():
+        before = counts.copy()
+        while not all(map(int.__gt__, counts, before)):
+            await asyncio.sleep(0.01)
+
+    jobs = [asyncio.create_task(work.run(place, partial(count, place))) for place in (0, 1)]
+    await asyncio.wait_for(both_move_on(), 30)
+    time.sleep(0.05)
+    stopped = counts.copy()
+    time.sleep(0.05)
+    assert max(map(int.__sub__, counts, stopped)) <= 1
+    await asyncio.wait_for(both_move_on(), 30)
+    gate.set()
+    await asyncio.gather(*jobs)
+
+
+def fit(task_id, equation):
+    env = ScienceEnvironment()
+    ranges = env.reset(task_id=task_id, reference=True, fit=True).input_ranges
+    for share in (0.3, 0.6, 0.9):
+        inputs = {name: low + share * (high - low) for name, (low, high) in ranges.items()}
+        env.step({"action_type": "run_experiment", "inputs": inputs})
+    action = {"action_type": "form_hypothesis", "equation": equation, "constants": ["k"]}
+    return partial(env.step, action)
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda: fit("harmonic_world", "sin(k*α)"),
+        lambda: fit("moving_world", "α' = -k*α; β' = α"),
+        lambda: partial(evaluate_at, read_equation("+".join("α" * 50), Names(("α",), ())).tree, {"α": 1}),
+        lambda: partial(codec.loads_yielding, json.dumps([[], {}, "", 1, 1.5] * 4)),
+    ],
+    ids=["fit", "motion", "long sum", "json"],
+)
+def test_what_can_run_long_gives_way(prepare):
+    slow, pauses, context = prepare(), [], contextvars.copy_context()
+    context.run(PAUSE.set, lambda: pauses.append(1))
+    context.run(slow)
+    assert len(pauses) >= 20
 
 
 async def test_turns_are_taken_in_order_and_a_long_line_is_refused():

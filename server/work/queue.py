@@ -18,7 +18,9 @@ from threading import Lock, Thread
 from time import perf_counter, process_time, thread_time
 from typing import Any, TypeVar
 
-from .refusals import BusyError
+from ...pacing import PAUSE
+from ..refusals import BusyError
+from .baton import PASS_SECONDS, Baton
 
 T = TypeVar("T")
 
@@ -132,13 +134,15 @@ class _Lane:
     """Its jobs that ran too long. Each keeps its thread to itself, and a new one has taken over the lane."""
 
 
-def _serve(lanes: list[_Lane], number: int) -> None:
+def _serve(lanes: list[_Lane], number: int, baton: Baton) -> None:
+    PAUSE.set(baton.wait)
     lane = lanes[number]
     while job := lane.waiting.get():
         if (better := job.pace.lane) > number:
             lanes[better].waiting.put(job)
             continue
         lane.running = job
+        baton.begin()
         job.run()
         with _HANDOVER:
             if job.is_overdue:
@@ -149,8 +153,8 @@ def _serve(lanes: list[_Lane], number: int) -> None:
         del job
 
 
-def _start_thread(lanes: list[_Lane], number: int) -> None:
-    Thread(target=_serve, args=(lanes, number), name=f"lane {number}", daemon=True).start()
+def _start_thread(lanes: list[_Lane], number: int, baton: Baton) -> None:
+    Thread(target=_serve, args=(lanes, number, baton), name=f"lane {number}", daemon=True).start()
 
 
 def _stop_threads(lanes: list[_Lane]) -> None:
@@ -166,6 +170,7 @@ class Work:
         self._paces: dict[Hashable, _Pace] = {}
         self._unfinished: Counter[_Pace] = Counter()
         self._lanes: list[_Lane] = []
+        self._baton = Baton()
         self._watching: asyncio.AbstractEventLoop | None = None
 
     def __len__(self) -> int:
@@ -218,7 +223,7 @@ class Work:
         self._unfinished[pace] += 1
         if self._watching is not loop:
             self._watching = loop
-            loop.call_later(_WATCH_SECONDS, self._watch)
+            loop.call_later(PASS_SECONDS, self._watch)
         try:
             await job.end()
         finally:
@@ -230,11 +235,12 @@ class Work:
     def _open_lanes(self) -> None:
         self._lanes += [_Lane() for _ in _LANE_SECONDS]
         for number in range(len(self._lanes)):
-            _start_thread(self._lanes, number)
+            _start_thread(self._lanes, number, self._baton)
         weakref.finalize(self, _stop_threads, self._lanes)
 
     def _watch(self) -> None:
         """While there is work: let the jobs behind one that was misjudged pass it."""
+        self._baton.pass_on()
         for number, lane in enumerate(self._lanes):
             patience = 2 * max(_LANE_SECONDS[number], _WATCH_SECONDS)
             with _HANDOVER:
@@ -245,9 +251,9 @@ class Work:
                 job.is_overdue, lane.running = True, None
                 job.pace.overdue = min(number + 1, len(self._lanes) - 1)
                 lane.overdue += 1
-            _start_thread(self._lanes, number)
+            _start_thread(self._lanes, number, self._baton)
         is_slow = any(pace.lane for pace in self._unfinished)
         sys.setswitchinterval(_SWITCH_SECONDS_BESIDE_SLOW_WORK if is_slow else _SWITCH_SECONDS)
         self._watching = asyncio.get_running_loop() if self._unfinished else None
         if self._watching:
-            self._watching.call_later(_WATCH_SECONDS, self._watch)
+            self._watching.call_later(PASS_SECONDS, self._watch)

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from .. import codec
-from ..episode.episode import Episode
-from ..models import ACTION_TYPES
+from ... import codec
+from ...episode.episode import Episode
+from ...models import ACTION_TYPES
 
 _CHOOSE_A_WORLD = ("taskid", "taskversion", "level", "reference", "passive")
 _SHORT_TEXT = 128

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Hashable
 
-from .refusals import BusyError
+from ..refusals import BusyError
 
 _MOST_IN_LINE = 100
 
