@@ -185,12 +185,13 @@ class Work:
         pace = self._paces.get(sort) or self._new_pace(sort)
         if not is_routine or pace.doubt:
             return await self._in_thread(pace, do)  # type: ignore[no-any-return]
-        # Not the wall clock, which also runs while another thread has the interpreter's lock.
-        began = thread_time()
+        # The wall clock also runs while another thread computes, but a thread's own costs a system call.
+        clock = thread_time if self._unfinished else perf_counter
+        began = clock()
         try:
             return do()
         finally:
-            if (seconds := thread_time() - began) > 2 * _ON_THE_LOOP_SECONDS:
+            if (seconds := clock() - began) > 2 * _ON_THE_LOOP_SECONDS:
                 pace.distrust(seconds)
 
     def distrust(self, sort: Hashable) -> None:
