@@ -1,14 +1,14 @@
 """One episode: reset, step, state. Every transport reaches `Episode.step`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from ..actions import read_action
 from ..actions.fields import in_batch
 from ..codec import dumps, dumps_to_keep, loads
 from ..errors import LawError, MistakeError, RecordError
-from ..graders import Evidence, grade, summarise
+from ..graders import Evidence, Grade, grade, summarise
 from ..graders.advances import FOR_SUBMITTING, Advances
 from ..models import MAX_FITS, Action, Result, State
 from ..systems import System
@@ -19,6 +19,7 @@ from .notebook import Notebook
 from .passive import Given, given_readings
 from .records import Opening, Turn, changed, open_new, open_stored
 from .results import result_of
+from .review import Call, Review, review_of
 
 _BYTES_EMPTY = 12_000
 _BYTES_A_CALL = 500
@@ -63,6 +64,7 @@ class Episode:
             self._told["description"] += "\n" + messages.given_message(self.apparatus, notebook.log)
         self._moments = [_Moment(self._message, rows=len(notebook.rows), new_rows=len(notebook.rows))]
         self.result: Result | None = None
+        self._grade: Grade | None = None
         self.records = [opening.header(registry)]
         """The whole episode in its stored form. It only ever grows."""
 
@@ -125,17 +127,25 @@ class Episode:
             done=self.done,
         )
 
-    def step(self, action: object, request_id: str | None = None, fitted: Fitted | None = None) -> bytes:
+    def step(
+        self,
+        action: object,
+        request_id: str | None = None,
+        fitted: Fitted | None = None,
+        *,
+        spares_slips: bool = False,
+    ) -> bytes:
         """Take whatever the agent sent. Its mistakes are part of the reply, never exceptions.
 
         A replay gives the outcome of a fit as `fitted`, so that it holds when the fitter is improved.
+        `spares_slips` is for people: a mistake that tells nothing of the law then raises, and costs no step.
         """
         if request_id is not None and (repeated := self.repeat(request_id)):
             return repeated
         if self.done:
             return self._render(self._moments[-1]._replace(new_rows=0, reward=0.0, error=None))
         try:
-            turn = self._turn(action, fitted)
+            turn = self._turn(action, fitted, spares_slips)
         except LawError:
             self._roll_back()
             raise
@@ -144,12 +154,14 @@ class Episode:
         self._close(turn, dumps_to_keep(turn))
         return self.reply()
 
-    def _turn(self, action: object, fitted: Fitted | None) -> Turn:
+    def _turn(self, action: object, fitted: Fitted | None, spares_slips: bool) -> Turn:
         turn: Turn = {"reward": 0.0, "fit": fitted} if fitted else {"reward": 0.0}
         try:
             turn["action"] = read_action(action, self.apparatus, self._offered)
             turn["reward"] = self._take(turn)
         except MistakeError as mistake:
+            if spares_slips and mistake.code != "no_reading":
+                raise MistakeError(mistake.code, self._advice(mistake)) from None
             turn = {"reward": 0.0, "error": {"code": mistake.code, "message": self._advice(mistake)}}
             turn["reward"] = self._take(turn)
         return turn
@@ -173,6 +185,19 @@ class Episode:
     def snapshot(self) -> bytes:
         """The latest reply with the whole log, whatever the reset asked for."""
         return self._render(self._moments[-1], full_log=True)
+
+    def calls(self, after: int) -> Iterator[Call]:
+        """Those after the reset and the first `after`."""
+        for record, moment in zip(self.records[after + 1 :], self._moments[after + 1 :], strict=True):
+            yield Call(
+                step=moment.steps,
+                action=loads(record).get("action", {}),
+                reward=moment.reward,
+                error=moment.error,
+            )
+
+    def review(self) -> Review | None:
+        return review_of(self._grade, self._notebook.noted) if self._grade else None
 
     def _advice(self, mistake: MistakeError) -> str:
         if mistake.code != "unfitted_constant" or not self._shows_residuals:
@@ -266,7 +291,7 @@ class Episode:
     def _finish(self, claim: System, submit: Action | None) -> float:
         confidence = submit.get("confidence") if submit else None
         evidence = Evidence(self._notebook.probes, self._notebook.statements, submit is not None, confidence)
-        graded = grade(self._task, self._world, claim, evidence, self.options.grading)
+        self._grade = graded = grade(self._task, self._world, claim, evidence, self.options.grading)
         self.result = result = result_of(graded, self.options, self._refused, self._registry.fingerprint)
         self._message = summarise(graded, result.components, result.score)
         is_paid = submit and graded.grading > 1 and self.options.reward_mode == "shaped"

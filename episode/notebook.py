@@ -34,7 +34,8 @@ class Notebook:
         self._apparatus, self._instrument = apparatus, instrument
         self.probes: list[Mapping[str, float]] = []
         self.statements: list[Statement] = []
-        self._last_noted: list[Statement] = []
+        self.noted: list[list[Statement]] = []
+        """What each note said, whether or not it still stands."""
         # Rows and notes are sent again at every step, so each is encoded once.
         self.rows: list[Fragment] = []
         self._notes: list[_Note] = []
@@ -169,11 +170,11 @@ class Notebook:
             reading = read_note(note, self._apparatus.names)
         withdrawn = []
         if grading > 1:
-            last = self._last_noted if reading.withdraws_last_note else []
+            last = self.noted[-1] if self.noted and reading.withdraws_last_note else []
             withdrawn = list(dict.fromkeys(last + taken_back(self.statements, reading.denied)))
         gone = set(withdrawn)
         self.statements = [each for each in self.statements if each not in gone] + reading.statements
-        self._last_noted = reading.statements
+        self.noted.append(reading.statements)
         read_as = [
             each._asdict() | {"regime": each.regime.words if each.regime and grading > 1 else None}
             for each in reading.statements

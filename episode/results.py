@@ -10,7 +10,7 @@ def result_of(grade: Grade, options: ResetOptions, refused: int, fingerprint: st
     components = grade.components()
     error = measured.extrapolation_error
     return Result(
-        score=min(1.0, round(sum(components.values()), 6)),
+        score=min(1.0, max(0.0, round(sum(components.values()), 6))),
         components=components,
         r2=round(measured.r2, 6),
         extrapolation_error=error and round(error, 6),

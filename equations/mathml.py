@@ -6,7 +6,7 @@ from html import escape
 from .names import LETTERS
 from .shapes import CONDITIONS, as_condition, branches, is_op, unsigned
 from .text import number_text
-from .tree import Node, Num, Op, Var
+from .tree import Node, Num, Op, Var, walk
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _LETTERS = LETTERS | {"hbar": "ℏ"}
@@ -105,11 +105,14 @@ def _positive(node: Node) -> tuple[str, int]:
             for factor in rest:
                 parts += _leaf("mo", "⋅") if _needs_dot(factor) else _THIN_SPACE, _value(factor, _PRODUCT)
             return _tag("mrow", *parts), _PRODUCT
+        case "div" if is_op(first, "div"):
+            return _positive(Op("div", (first.args[0], Op("mul", (first.args[1], rest[0])))))
         case "div":
             return _tag("mfrac", _value(first), _value(rest[0])), _POWER
         case "pow":
             return _tag("msup", _value(first, _ATOM), _value(rest[0])), _POWER
-        case "exp" if not is_op(unsigned(first)[1], "div", "where"):
+        # A fraction in an exponent would be too small to read.
+        case "exp" if not any(is_op(each, "div", "where") for each in walk(first)):
             return _tag("msup", _leaf("mi", "e"), _value(first)), _POWER
         case "sqrt":
             return _tag("msqrt", _value(first)), _POWER

@@ -28,6 +28,7 @@ CONDITIONS: tuple[Facet, ...] = (
 """Episodes that differ in one of these measure different things, so by default they are not pooled."""
 COUNTS = ("cached_tokens", "reasoning_tokens", "truncated_messages", "empty_messages")
 _NO_SPREAD = 0.001
+_CONFIDENCE_BINS = 5
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,17 @@ class PriorEffect:
     recovered: Estimate
 
 
-def _facets(transcript: Transcript) -> dict[Facet, Any]:
+@dataclass(frozen=True)
+class Calibration:
+    """The submits of one agent whose confidence lies in one fifth of its range."""
+
+    agent: str
+    submits: int
+    confidence: float
+    recovered: Estimate
+
+
+def facets_of(transcript: Transcript) -> dict[Facet, Any]:
     # The result knows what a reset left to its defaults.
     played = transcript.result or transcript.options
     return {
@@ -113,7 +124,7 @@ def _groups(
     """Groups in order: numbers and priors ascend, and names keep the order in which they first came."""
     groups: dict[tuple[Any, ...], list[Transcript]] = defaultdict(list)
     for transcript in transcripts:
-        facets = _facets(transcript)
+        facets = facets_of(transcript)
         groups[tuple(facets[name] for name in by)].append(transcript)
     names = list(dict.fromkeys([None, *PRIORS, *(value for key in groups for value in key)]))
 
@@ -160,8 +171,12 @@ def _modes(scored: list[Transcript]) -> dict[str, int]:
     return dict(Counter(mode for mode in modes if isinstance(mode, str)))
 
 
+def _confidence(result: Result) -> float:
+    return 1.0 if result.confidence is None else result.confidence
+
+
 def _brier(result: Result) -> float:
-    return ((1.0 if result.confidence is None else result.confidence) - result.recovered) ** 2
+    return (_confidence(result) - result.recovered) ** 2
 
 
 def _summary(group: dict[Facet, Any], transcripts: list[Transcript]) -> Summary:
@@ -209,6 +224,22 @@ def summarise_levels(transcripts: Iterable[Transcript]) -> list[Summary]:
     """A summary for each level, in the tasks that have levels."""
     summaries = summarise(transcripts, (*CONDITIONS, "level"))
     return [each for each in summaries if each.group["level"] is not None]
+
+
+def calibrations(transcripts: Iterable[Transcript]) -> Iterator[Calibration]:
+    """Over all tasks, for each agent that ever states a confidence."""
+    for group, members in _groups(transcripts, ["agent"]):
+        submits = [
+            each.result
+            for each in members
+            if each.result and each.result.submitted and each.result.grading > 1
+        ]
+        bins = defaultdict(list)
+        for result in submits if any(each.confidence is not None for each in submits) else ():
+            bins[min(int(_confidence(result) * _CONFIDENCE_BINS), _CONFIDENCE_BINS - 1)].append(result)
+        for _, results in sorted(bins.items()):
+            recovered = share_interval([*by_world(results, lambda result: result.recovered).values()])
+            yield Calibration(group["agent"], len(results), fmean(map(_confidence, results)), recovered)
 
 
 def gains(

@@ -121,5 +121,13 @@ def suite_scores(name: str, transcripts: Iterable[Transcript]) -> list[SuiteScor
     return [*map(row, played), *(row(*pair) for pair in pairs)]
 
 
+def played_suites(transcripts: Sequence[Transcript]) -> Iterator[list[SuiteScore]]:
+    """The scores on each suite of which an agent has played most. A few of its worlds may be chance."""
+    for name in _SUITES:
+        scores = suite_scores(name, transcripts)
+        if any(2 * each.worlds > each.of for each in scores):
+            yield scores
+
+
 def _score(result: Result) -> float:
     return result.score

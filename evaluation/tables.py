@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
@@ -14,7 +14,9 @@ from rich.text import Text
 from .intervals import Estimate
 from .statistics import (
     COUNTS,
+    AgentEffect,
     Facet,
+    PriorEffect,
     Repeats,
     Summary,
     compare_agents,
@@ -132,6 +134,22 @@ def suite_table(scores: Sequence[SuiteScore]) -> Table:
     )
 
 
+def agents_table(effects: Sequence[AgentEffect]) -> Table:
+    return _effect_table("Agents", effects, {"agents": lambda each: f"{each.agent} - {each.other}"})
+
+
+def priors_table(effects: Sequence[PriorEffect]) -> Table:
+    return _effect_table("Priors", effects, {"priors": lambda each: f"{each.more} - {each.less}"})
+
+
+def habit_tables(summaries: Sequence[Summary]) -> Iterator[Table]:
+    """Of repeats and of models, where the run has any."""
+    if repeated := [each for each in summaries if each.repeats]:
+        yield _repeats_table(repeated)
+    if models := [each for each in summaries if each.counts or each.modes]:
+        yield _model_table(models)
+
+
 def run_tables(transcripts: Sequence[Transcript], *, every_pair: bool = False) -> list[Table]:
     """The scores, and whatever else the run has. Agents are paired with the first, or each with each."""
     tables = []
@@ -142,16 +160,10 @@ def run_tables(transcripts: Sequence[Transcript], *, every_pair: bool = False) -
     if agents := [
         each for each in compare_agents(transcripts) if every_pair or each.other == transcripts[0].agent
     ]:
-        tables.append(
-            _effect_table("Agents", agents, {"agents": lambda each: f"{each.agent} - {each.other}"})
-        )
+        tables.append(agents_table(agents))
     if priors := compare_priors(transcripts):
-        tables.append(_effect_table("Priors", priors, {"priors": lambda each: f"{each.more} - {each.less}"}))
-    if repeated := [each for each in summaries if each.repeats]:
-        tables.append(_repeats_table(repeated))
-    if models := [each for each in summaries if each.counts or each.modes]:
-        tables.append(_model_table(models))
-    return tables
+        tables.append(priors_table(priors))
+    return [*tables, *habit_tables(summaries)]
 
 
 def to_markdown(table: Table) -> str:

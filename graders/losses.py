@@ -6,6 +6,7 @@ from ..systems.evidence import RECOVERY_ERROR
 from .rubric import EARNED_OUTRIGHT, Grade, efficiency
 from .slopes import FULL_ERROR
 
+WORTH_NAMING = 0.005
 _NAMES = {
     "r2": "the fit",
     "r2_below": "the fit below the threshold",
@@ -78,6 +79,15 @@ def _cause(grade: Grade, name: str, points: float) -> str:
     if name == "efficiency":
         return _efficiency(grade)
     return _threshold(grade) if name == "threshold" else _CAUSES.get(name, "")
+
+
+def causes(grade: Grade) -> dict[str, str]:
+    """For each component that lost something worth naming, why."""
+    return {
+        name: _cause(grade, name, points)
+        for name, points in grade.components().items()
+        if grade.rubric[name] - points >= WORTH_NAMING
+    }
 
 
 def loss(grade: Grade, name: str, points: float) -> str:

@@ -19,11 +19,15 @@ _PARTS = {
 }
 
 
+def counts_notes(task: Task) -> bool:
+    return bool({"insight", *_STRUCTURE} & task.rubric.keys())
+
+
 def notes_rule(task: Task, grading: int) -> str:
     """Completes "flag_observation records what you notice; …"."""
     if grading == 1 or "insight" in task.rubric:
         return "false notes cancel true ones"
-    return "notes can count" if _STRUCTURE & task.rubric.keys() else "notes are not graded"
+    return "notes can count" if counts_notes(task) else "notes are not graded"
 
 
 def _by_accuracy(task: Task) -> str:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Mapping
 
 from ..systems.evidence import RECOVERY_ERROR
-from .losses import loss, percent
+from .losses import WORTH_NAMING, loss, percent
 from .rubric import Grade
 
-_WORTH_NAMING = 0.005
 _SHORTFALLS = {
     "r2": "the fit",
     "r2_below": "the fit below the threshold",
@@ -54,7 +53,7 @@ def _released_loss(grade: Grade, lost: Mapping[str, float]) -> str:
     """Grading 1 blames a poor fit for every other loss."""
     causes = [name for name in lost if grade.measured.accuracy >= 0.9 or name.startswith("r2")]
     worst = max(causes, key=lost.__getitem__, default=None)
-    if worst and lost[worst] >= _WORTH_NAMING and grade.measured.is_finite:
+    if worst and lost[worst] >= WORTH_NAMING and grade.measured.is_finite:
         return f" The largest loss, {lost[worst]:.2f}, is from {_SHORTFALLS.get(worst, worst)}."
     return ""
 
@@ -66,6 +65,6 @@ def summarise(grade: Grade, components: Mapping[str, float], score: float) -> st
     if grade.grading == 1:
         return text + _released_loss(grade, lost)
     worst = max(lost, key=lost.__getitem__)
-    if lost[worst] < _WORTH_NAMING or not (grade.measured.is_finite or score):
+    if lost[worst] < WORTH_NAMING or not (grade.measured.is_finite or score):
         return text
     return f"{text} The largest loss, {lost[worst]:.2f}, is from {loss(grade, worst, components[worst])}."

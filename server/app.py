@@ -32,6 +32,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         description=_GUIDE,
         version=information.VERSION,
         lifespan=lifespan,
+        docs_url=None,  # FastAPI's page needs the internet.
         redoc_url=None,
     )
     app.state.sessions = Sessions(settings or ServerSettings.load())

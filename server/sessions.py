@@ -129,7 +129,7 @@ class Session:
         sessions.metrics.resets.observe(perf_counter() - began)
         return reply
 
-    async def step(self, action: object, request_id: object = None) -> bytes:
+    async def step(self, action: object, request_id: object = None, *, spares_slips: bool = False) -> bytes:
         began, sessions = perf_counter(), self._sessions
         checked_id = None if request_id is None else _request_id(request_id)
         # What the attempt that was kept did: nothing, for a repeat or a step after the end.
@@ -149,7 +149,7 @@ class Session:
             sort, is_routine = sorts.of_step(episode, action)
             reply = await sessions.run(
                 sort,
-                partial(episode.step, action, checked_id),
+                partial(episode.step, action, checked_id, spares_slips=spares_slips),
                 episode.apparatus.kind.can_stall,
                 is_routine=is_routine,
             )
@@ -173,12 +173,12 @@ class Session:
         async with self._turn():
             return await self._episode()
 
-    async def read(self, reader: Callable[[Episode], T]) -> T:
+    async def read(self, reader: Callable[..., T], *more: object) -> T:
         """What `reader` makes of the episode, for a reading that takes longer as the episode grows."""
         async with self._turn():
             episode = await self._episode()
             sort = reader, sorts.size_class(episode.weight)
-            return await self._sessions.work.run(sort, partial(reader, episode), is_routine=True)
+            return await self._sessions.work.run(sort, partial(reader, episode, *more), is_routine=True)
 
     async def _episode(self) -> Episode:
         episode = await self._store.get(self._name)

@@ -1,7 +1,8 @@
 """What an agent has to work with. It holds no law, so whatever is made from it gives none away."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +94,10 @@ class Apparatus:
     def probe_budget(self) -> int:
         """The most experiments that leave a step to submit."""
         return self.max_probes or self.max_steps - 1
+
+    def with_unknowns(self, names: Iterable[str]) -> "Apparatus":
+        """One that reads these names as further inputs, to show an equation in unknown constants."""
+        return replace(self, inputs=(*self.inputs, *(Input(name, -math.inf, math.inf) for name in names)))
 
     def input(self, name: str) -> Input:
         return next(each for each in self.inputs if each.name == name)

@@ -9,10 +9,10 @@ from ..equations import Names, Node
 from ..errors import MistakeError, OptionsError, quoted
 from ..models import Action, Experiment, Observation, Range, equation_fields, stating
 from .apparatus import GREEK_INPUTS, Apparatus, greek_outputs
-from .evidence import Credit, Evidence, Measurement, Support
+from .evidence import Credit, Evidence, Measurement, Statement, Support
 from .held_out import measure_predictions
 from .instruments import Instrument
-from .panels import Comparison, slices
+from .panels import Comparison, Focus, Panel, slices
 from .system import Silence, System
 from .world import World
 
@@ -182,6 +182,10 @@ class Kind(ABC, Generic[_Law, _Claim]):
         """From 0 to 1, for a component of a rubric that only this kind has."""
         raise OptionsError(f"A rubric has the component {quoted(component)}, which {self.name} does not.")
 
+    def verdicts(self, world: World[_Law], evidence: Evidence) -> Mapping[Statement, int]:
+        """For each statement that it can check: 1 if true, -1 if false, and 0 if true but untested."""
+        return {}
+
     def unfairness(self, world: World[_Law]) -> Iterator[str]:
         """The reasons why an honest player could not find the law."""
         return iter(())
@@ -191,6 +195,12 @@ class Kind(ABC, Generic[_Law, _Claim]):
         return None
 
     # Drawing.
+
+    def sketch(
+        self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None
+    ) -> list[Panel]:
+        """The readings with a claim laid over them, where plotting outputs against inputs would not do."""
+        return []
 
     def compare(
         self,

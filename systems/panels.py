@@ -1,12 +1,12 @@
-"""Two systems drawn against each other, along one input at a time."""
+"""What a kind of system sends to be drawn, and by default two systems along one input at a time."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from ..equations import Array, Names
 from ..models import Range
@@ -22,17 +22,34 @@ Curve: TypeAlias = list[float | None]
 _Pair: TypeAlias = tuple[System | None, System | None]
 
 
+class Trace(BaseModel):
+    """A curve or some dots, with an `x` of their own."""
+
+    role: Literal["law", "claim", "predictions", "readings", "archive"]
+    x: Curve
+    y: Curve
+    run: int | None = Field(None, description="The row of the log that it belongs to, if it is a run's.")
+
+
 class Panel(BaseModel):
-    """One output along one input. A value is null where it is not finite."""
+    """One quantity along another. A value is null where it is not finite."""
 
     input: str
     output: str
-    held: dict[str, float] = Field(description="The other inputs.")
-    probed: Range = Field(description="The part of `x` in which experiments were allowed.")
+    held: dict[str, float] = Field({}, description="The other inputs.")
+    probed: Range | None = Field(None, description="The part of `x` in which experiments were allowed.")
     log: bool = Field(False, description="Whether the input has a log scale.")
-    x: Curve
-    claim: Curve | None
-    law: Curve | None
+    x: Curve = []
+    claim: Curve | None = None
+    law: Curve | None = None
+    traces: list[Trace] = Field([], description="Whatever else is drawn.")
+
+
+class Focus(BaseModel):
+    """What a visitor is looking at."""
+
+    along: str = Field(description="An input.")
+    at: dict[str, FiniteFloat] = Field(description="A setting of every input.")
 
 
 class Comparison(BaseModel):
@@ -42,8 +59,9 @@ class Comparison(BaseModel):
     log_log: bool = Field(description="Whether the law, or without one the claim, is a power law.")
 
 
-def curve(values: Array) -> Curve:
+def curve(given: Array | Sequence[float]) -> Curve:
     """Digits that a plot cannot show are dropped, because they would double the size of a report."""
+    values = np.asarray(given, dtype=np.float64)
     finite = values[np.isfinite(values)]
     with np.errstate(all="ignore"):
         ripple = np.ptp(finite) / np.abs(finite).max() if len(finite) else 0.0

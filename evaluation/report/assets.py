@@ -4,11 +4,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 TEMPLATES = Path(__file__).with_name("templates")
+PLOTLY = "plotly/package_data/plotly.min.js"
 
 
-def plotly_script() -> bytes:
-    """The plotly.js of the installed `plotly`, which is found without being imported."""
-    spec = find_spec("plotly")
+def installed(path: str) -> Path:
+    """A file of an installed package, which is found without being imported."""
+    package, _, inside = path.partition("/")
+    spec = find_spec(package)
     if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("plotly is not installed")
-    return (Path(spec.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+        raise ModuleNotFoundError(f"{package} is not installed")
+    return Path(spec.origin).parent / inside

@@ -18,11 +18,14 @@ from ...models import ResetOptions
 from ...players import EVERY_BASELINE
 from ...universes import Registry, World
 from ...universes.settings import WorldSettings
+from ..statistics import facets_of
+from ..suites import played_suites
 from ..support import baselines_for, baselines_on
+from ..tables import suite_table
 from ..transcripts import Transcript
 from ..workers import in_parallel
 from . import summary
-from .assets import TEMPLATES, plotly_script
+from .assets import PLOTLY, TEMPLATES, installed
 from .episodes import OUTCOMES, Outcome, describe, world_of
 
 FEW_WORLDS = 100
@@ -129,12 +132,16 @@ def _import_map() -> dict[str, Any]:
     return {"imports": {name: start + b64encode(source).decode() for name, source in sources.items()}}
 
 
-def _index(transcripts: Sequence[Transcript], pages: Sequence[tuple[Outcome, str]]) -> list[dict[str, Any]]:
+def _index(
+    transcripts: Sequence[Transcript], pages: Sequence[tuple[Outcome, str]], boards: Sequence[summary.Board]
+) -> list[dict[str, Any]]:
+    places = {each.key: place for place, each in enumerate(boards, 1)}
     worlds: dict[object, int] = {}
     return [
         {
             "agent": each.agent,
             "task": each.options.task_id,
+            "table": places[summary.board_key(facets_of(each))],
             "label": each.label,
             "world": worlds.setdefault(_world_key(each), len(worlds)),
             "outcome": outcome,
@@ -162,13 +169,17 @@ def build_report(
     listed = [
         at for at, each in enumerate(everything) if at < len(transcripts) or not each.secret_fingerprint
     ]
+    boards = summary.boards(everything, zip(everything, outcomes, strict=True))
     data = {
-        "episodes": _index([everything[at] for at in listed], [pages[at] for at in listed]),
+        "episodes": _index([everything[at] for at in listed], [pages[at] for at in listed], boards),
+        "tables": [f"{each.task} · {each.conditions}" for each in boards],
+        "agents": list(dict.fromkeys(each.agent for each in everything)),
         "outcomes": OUTCOMES,
         "baselines": EVERY_BASELINE,
         "rubrics": {name: task.rubrics for name, task in registry.tasks.items()},
         "levels": summary.level_charts(everything),
         "priors": summary.prior_charts(everything),
+        "calibration": summary.calibration_charts(everything),
     }
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
@@ -183,9 +194,10 @@ def build_report(
         lacking=len(_missing_baselines(everything, registry)),
         was_asked=is_wanted,
         counts=Counter(outcomes),
-        boards=summary.boards(everything, zip(everything, outcomes, strict=True)),
-        effects=summary.prior_effects(everything),
+        boards=boards,
+        suites=[(scores, suite_table(scores)) for scores in played_suites(transcripts)],
+        tables=summary.comparisons(everything),
         data=data,
         import_map=_import_map(),
-        plotly=_packed(plotly_script()),
+        plotly=_packed(installed(PLOTLY).read_bytes()),
     )

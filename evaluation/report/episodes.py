@@ -1,15 +1,13 @@
 """What a report shows of one episode, and the reason that it gives for the outcome."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Literal, TypeAlias, cast
 
 from ...equations import Names
 from ...errors import MistakeError, OptionsError
 from ...models import Action, Hypothesis, Observation, Result
-from ...systems import Apparatus, Input, Kind, System, World
+from ...systems import Apparatus, Kind, System, World
 from ...systems.evidence import Support
 from ...systems.formula.kind import FORMULA
 from ...universes import Registry
@@ -85,12 +83,13 @@ def _read(apparatus: Apparatus, fields: Mapping[str, Any]) -> System | None:
 
 
 def _support(apparatus: Apparatus, support: Support) -> dict[str, Any]:
-    unknowns = tuple(Input(name, -math.inf, math.inf) for name in support.constants)
-    in_unknowns = replace(apparatus, inputs=apparatus.inputs + unknowns)
+    in_unknowns = apparatus.with_unknowns(support.constants)
     form = apparatus.kind.reread(in_unknowns, support.form)
     return {
         "form": [each.model_dump() for each in form.typeset(in_unknowns.names)],
-        "constants": [(name, value, support.errors[name]) for name, value in support.constants.items()],
+        "constants": {
+            name: {"value": value, "error": support.errors[name]} for name, value in support.constants.items()
+        },
         "chi_square": support.chi_square,
         "dof": max(0, support.dof),
         "undetermined": support.undetermined,
@@ -106,7 +105,7 @@ def _hypothesis(apparatus: Apparatus, hypothesis: Hypothesis) -> dict[str, Any]:
     else:
         texts = zip(apparatus.names.outputs, fields.values(), strict=False)
         equations = [{"output": output, "read_as": text} for output, text in texts if text]
-    return {"id": hypothesis.id, "fit": hypothesis.fit.model_dump(), "equations": equations}
+    return hypothesis.model_dump(include={"id", "fit", "constants"}) | {"equations": equations}
 
 
 def _step(apparatus: Apparatus, step: Step) -> dict[str, Any]:
@@ -151,11 +150,15 @@ def describe(transcript: Transcript, registry: Registry) -> tuple[Outcome, dict[
     support = readings_support(transcript, registry) if has_world else None
     law = _law(apparatus, result, world)
     comparison = apparatus.kind.compare(apparatus, result.graded_ranges, result.claim, law)
+    sketch = apparatus.kind.sketch(
+        apparatus, transcript.experiments, apparatus.kind.reread(apparatus, result.claim)
+    )
     can_fit = has_world and apparatus.kind.fits and bool(law and law.form(apparatus.outputs))
     return _outcome(result, can_fit, support), page | {
         "result": result.model_dump(exclude={"law", "claim"}),
         "message": transcript.steps[-1].message if transcript.steps else "",
         "comparison": comparison.model_dump(),
+        "sketch": [each.model_dump() for each in sketch],
         "support": support and _support(apparatus, support),
         "can_fit": can_fit,
         "no_world": None if has_world else world,

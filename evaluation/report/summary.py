@@ -1,16 +1,27 @@
 """A run's statistics, arranged as a report's tables and charts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ...players import EVERY_BASELINE
-from ..statistics import CONDITIONS, Facet, Summary, compare_priors, summarise, summarise_levels
+from ..statistics import (
+    Facet,
+    Summary,
+    calibrations,
+    compare_agents,
+    compare_priors,
+    facets_of,
+    summarise,
+    summarise_levels,
+)
+from ..tables import Table, agents_table, habit_tables, priors_table
 from ..transcripts import Transcript
 from .episodes import OUTCOMES, Outcome
 
 _SETTING: tuple[Facet, ...] = ("task_id", "task_version", "split", "noise", "grading", "fit", "passive")
+_BOARD: tuple[Facet, ...] = (*_SETTING, "prior")
 _UNREMARKABLE = (("noise", 1.0), ("grading", 2), ("fit", False), ("passive", False))
 
 
@@ -25,6 +36,7 @@ class Standing:
 class Board:
     """The agents that played one task under the same conditions."""
 
+    key: tuple[Any, ...]
     task: str
     conditions: str
     rows: list[Standing]
@@ -45,56 +57,81 @@ def _by(summaries: Iterable[Summary], facets: Sequence[Facet]) -> list[list[Summ
     return list(groups.values())
 
 
+def board_key(facets: Mapping[Facet, Any]) -> tuple[Any, ...]:
+    return tuple(facets[name] for name in _BOARD)
+
+
 def boards(transcripts: Sequence[Transcript], outcomes: Iterable[tuple[Transcript, Outcome]]) -> list[Board]:
     """A table for each task and set of conditions, with the baselines last."""
     counts: dict[tuple[Any, ...], Counter[Outcome]] = defaultdict(Counter)
     for transcript, outcome in outcomes:
-        counts[tuple(summarise([transcript])[0].group.values())][outcome] += 1
+        counts[board_key(facets_of(transcript)), transcript.agent][outcome] += 1
 
     def row(summary: Summary) -> Standing:
-        counted = counts[tuple(summary.group[name] for name in CONDITIONS)]
+        counted = counts[board_key(summary.group), summary.group["agent"]]
         found = [(name, counted[name]) for name in OUTCOMES if counted[name]]
         return Standing(summary, summary.group["agent"] in EVERY_BASELINE, found)
 
     return [
         Board(
+            key=board_key(members[0].group),
             task=members[0].group["task_id"],
-            conditions=_words(members[0].group, (*_SETTING[1:], "prior")),
+            conditions=_words(members[0].group, _BOARD[1:]),
             rows=sorted(map(row, members), key=lambda each: each.is_baseline),
         )
-        for members in _by(summarise(transcripts), (*_SETTING, "prior"))
+        for members in _by(summarise(transcripts), _BOARD)
     ]
 
 
-def _charts(summaries: Iterable[Summary], along: Facet, fixed: Sequence[Facet]) -> list[dict[str, Any]]:
-    """Recovery along one facet: a chart for each setting in which it varies, and a series for each agent."""
-    return [
-        {
-            "title": _words(members[0].group, fixed),
-            "along": along,
-            "x": list(dict.fromkeys(each.group[along] for each in members)),
-            "series": [
-                {
-                    "agent": points[0].group["agent"],
-                    "points": [(each.group[along], each.recovered, each.episodes) for each in points],
-                }
-                for points in _by(members, ["agent"])
-            ],
-        }
-        for members in _by((each for each in summaries if each.recovered), fixed)
-        if len({each.group[along] for each in members}) > 1
-    ]
+def _charts(summaries: Iterable[Summary], along: Facet, fixed: Sequence[Facet]) -> Iterator[dict[str, Any]]:
+    """Score and recovery along a facet, in each setting where it varies, with a series for each agent."""
+    figures: tuple[Literal["score", "recovered"], ...] = ("score", "recovered")
+    for members in _by((each for each in summaries if each.score), fixed):
+        steps = list(dict.fromkeys(each.group[along] for each in members))
+        for figure in figures if len(steps) > 1 else ():
+            series = defaultdict(list)
+            for each in members:
+                series[each.group["agent"]].append((each.group[along], getattr(each, figure), each.episodes))
+            title = _words(members[0].group, fixed)
+            yield {
+                "title": title,
+                "along": along,
+                "figure": figure,
+                "steps": steps,
+                "series": list(series.items()),
+            }
 
 
 def level_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
     ascending = sorted(summarise_levels(transcripts), key=lambda each: each.group["level"])
-    return _charts(ascending, "level", (*_SETTING, "prior"))
+    return list(_charts(ascending, "level", _BOARD))
 
 
 def prior_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
-    return _charts(summarise(transcripts), "prior", _SETTING)
+    return list(_charts(summarise(transcripts), "prior", _SETTING))
 
 
-def prior_effects(transcripts: Sequence[Transcript]) -> list[tuple[str, Any]]:
-    """Each paired difference between priors, after its setting in words."""
-    return [(_words(effect.group, _SETTING), effect) for effect in compare_priors(transcripts)]
+def calibration_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
+    series = defaultdict(list)
+    for each in calibrations(transcripts):
+        series[each.agent].append((each.confidence, each.recovered, each.submits))
+    chart = {
+        "title": "all tasks",
+        "along": "confidence",
+        "figure": "recovered",
+        "series": list(series.items()),
+    }
+    return [chart] if series else []
+
+
+def comparisons(transcripts: Sequence[Transcript]) -> dict[str, list[Table]]:
+    """The terminal's tables, by section. Baselines are compared with each other only if they are alone."""
+    baselines_first = sorted(transcripts, key=lambda each: each.agent not in EVERY_BASELINE)
+    agents = compare_agents(baselines_first)
+    agents = [each for each in agents if each.agent not in EVERY_BASELINE] or agents
+    priors = compare_priors(transcripts)
+    return {
+        "agents": [agents_table(agents)] if agents else [],
+        "priors": [priors_table(priors)] if priors else [],
+        "habits": list(habit_tables(summarise(transcripts))),
+    }

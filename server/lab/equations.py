@@ -1,9 +1,10 @@
 """Routes that typeset and evaluate equations for the laboratory. They know no law and spend nothing."""
 
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 import numpy as np
 from fastapi import APIRouter, Request, Response
@@ -11,11 +12,12 @@ from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, model_valida
 
 from ... import codec
 from ...actions import read_action
+from ...actions.constants import read_constants
 from ...errors import MistakeError, NoEpisodeError, OutageError, RecordError
-from ...models import Mistake, Range
-from ...systems import Apparatus, Kind, System
-from ...systems.panels import Comparison, Curve
-from ...systems.system import Typeset
+from ...models import Experiment, Mistake, Range
+from ...systems import Apparatus, System
+from ...systems.panels import Comparison, Curve, Focus, Panel
+from ...systems.system import Silence, Typeset
 from ..calls import MAX_REPLY_BYTES, JsonResponse, authorize, read_model, session_of, sessions_of
 from ..openapi import PLAYS, answers, body
 from ..refusals import InvalidRequestError, TooLargeError
@@ -24,6 +26,7 @@ from ..work.sorts import size_class
 MAX_POINTS = 2000
 _MAX_NAMES = 64
 _MAX_INPUTS = 11  # ten, and a run's duration
+_MAX_ROWS = 1000
 _LARGEST = 1e150
 
 NEEDS_KEY = {"security": PLAYS["security"]}
@@ -48,9 +51,8 @@ _Ranges = Annotated[
 ]
 
 
-def _check_distinct(kind: Kind[Any, Any], inputs: list[str], outputs: list[str]) -> None:
-    groups = (inputs, outputs) if kind.sets_outputs else (inputs + outputs,)
-    if any(len(set(names)) < len(names) for names in groups):
+def _check_distinct(names: list[str]) -> None:
+    if len(set(names)) < len(names):
         raise InvalidRequestError("Every input and output needs a name of its own.")
 
 
@@ -77,9 +79,15 @@ class EquationQuery(EquationFields):
     points: dict[str, Annotated[list[FiniteFloat], Field(max_length=MAX_POINTS)]] | None = Field(
         None, max_length=_MAX_NAMES, description="For each input, its value at every point."
     )
+    constants: str | list[str] | None = Field(
+        None, description="Names to typeset. Nothing is then evaluated."
+    )
+    log: list[Experiment] = Field([], max_length=_MAX_ROWS, description="Readings to lay the equation over.")
+    focus: Focus | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        _check_distinct(self.inputs)
         if not set(self.input_ranges or ()) <= set(self.inputs):
             raise InvalidRequestError("input_ranges may name only the inputs.")
         points = self.points
@@ -87,12 +95,28 @@ class EquationQuery(EquationFields):
             set(points) != set(self.inputs) or len(set(map(len, points.values()))) > 1
         ):
             raise InvalidRequestError("points needs a list for each input and no other, all of one length.")
+        if any(
+            set(row.inputs) != set(self.inputs) or set(row.outputs) != set(self.outputs) for row in self.log
+        ):
+            raise InvalidRequestError("Each row of the log needs every input and output, and no other.")
+        if self.focus and not (
+            self.focus.along in (self.input_ranges or ()) and set(self.focus.at) == set(self.inputs)
+        ):
+            raise InvalidRequestError(
+                "focus needs to be along one of input_ranges, and at a setting of each input."
+            )
         return self
 
 
 class EquationAnswer(BaseModel):
     equations: list[Typeset] = []
     values: dict[str, Curve] = Field({}, description="By output; null where it is not finite.")
+    residuals: dict[str, list[Curve]] = Field(
+        {}, description="By output, for each row of the log and each of its samples."
+    )
+    panels: list[Panel] = Field(
+        [], description="The log and the equation, if the kind draws them its own way."
+    )
     error: Mistake | None = Field(None, description="The refusal that a step would give.")
 
 
@@ -121,18 +145,44 @@ def _read(apparatus: Apparatus, fields: EquationFields) -> System:
     return system
 
 
-def _answer(apparatus: Apparatus, query: EquationQuery) -> EquationAnswer:
-    try:
-        claim = _read(apparatus, query)
-    except MistakeError as error:
-        return EquationAnswer(error=Mistake(code=error.code, message=error.message))
-    points = {name: np.array(values, dtype=np.float64) for name, values in (query.points or {}).items()}
-    values = {
-        name: [value if math.isfinite(value) else None for value in claim.over(output, points).tolist()]
-        for output, name in enumerate(query.outputs)
-        if points and claim.covers(output)
+def _finite(values: Iterable[float]) -> Curve:
+    return [value if math.isfinite(value) else None for value in values]
+
+
+def _residuals(claim: System, query: EquationQuery, samples: int) -> dict[str, list[Curve]]:
+    predictions = claim.at_each([row.inputs for row in query.log])
+
+    def misses(output: int, name: str) -> Iterator[Curve]:
+        for row, predicted in zip(query.log, predictions, strict=True):
+            read = (row.series or {}).get(name) or [row.outputs[name]]
+            yield _finite(map(operator.sub, read, predicted[output * samples : (output + 1) * samples]))
+
+    return {
+        name: list(misses(output, name)) for output, name in enumerate(query.outputs) if claim.covers(output)
     }
-    return EquationAnswer(equations=claim.typeset(apparatus.names), values=values)
+
+
+def _answer(apparatus: Apparatus, query: EquationQuery) -> EquationAnswer:
+    answer, claim = EquationAnswer(), cast(System, Silence(len(query.outputs)))
+    try:
+        if unknowns := read_constants(query.constants or [], apparatus.names):
+            in_unknowns = apparatus.with_unknowns(unknowns)
+            answer.equations = _read(in_unknowns, query).typeset(in_unknowns.names)
+        else:
+            claim = _read(apparatus, query)
+            answer.equations = claim.typeset(apparatus.names)
+    except MistakeError as error:
+        answer.error = Mistake(code=error.code, message=error.message)
+    if points := {name: np.array(values, dtype=np.float64) for name, values in (query.points or {}).items()}:
+        answer.values = {
+            name: _finite(claim.over(output, points).tolist())
+            for output, name in enumerate(query.outputs)
+            if claim.covers(output)
+        }
+    if query.log or query.focus:
+        answer.residuals = _residuals(claim, query, apparatus.kind.samples)
+        answer.panels = apparatus.kind.sketch(apparatus, query.log, claim, query.focus)
+    return answer
 
 
 def _comparison(apparatus: Apparatus, query: ComparisonQuery) -> Comparison:
@@ -153,10 +203,18 @@ async def _ranges(request: Request, query: EquationQuery) -> dict[str, Range]:
     return {name: known.get(name, (-math.inf, math.inf)) for name in query.inputs}
 
 
+def _apparatus(
+    request: Request, query: EquationQuery | ComparisonQuery, ranges: dict[str, Range]
+) -> Apparatus:
+    kind, inputs = sessions_of(request).registry.kind(query.kind), list(ranges)
+    _check_distinct(query.outputs if kind.sets_outputs else inputs + query.outputs)
+    return Apparatus.of(kind, ranges, query.outputs, metadata=query.metadata)
+
+
 async def _reply(
     request: Request, query: EquationQuery | ComparisonQuery, answer: Callable[[], BaseModel]
 ) -> Response:
-    sort = type(query), query.kind, size_class(len(query.model_dump_json()))
+    sort = type(query), query.kind, size_class(int(request.headers.get("content-length", 0)))
     reply = await sessions_of(request).work.run(sort, lambda: codec.dumps(answer().model_dump()))
     if len(reply) > MAX_REPLY_BYTES:
         raise TooLargeError(
@@ -182,12 +240,9 @@ _COMPARISON = {
 )
 async def equation(request: Request) -> Response:
     """Read an equation as a step would, typeset it, and evaluate it at the points. It spends nothing."""
-    registry = authorize(request).registry
+    authorize(request)
     query = await read_model(request, EquationQuery)
-    ranges = await _ranges(request, query)
-    kind = registry.kind(query.kind)
-    _check_distinct(kind, query.inputs, query.outputs)
-    apparatus = Apparatus.of(kind, ranges, query.outputs, metadata=query.metadata)
+    apparatus = _apparatus(request, query, await _ranges(request, query))
     return await _reply(request, query, lambda: _answer(apparatus, query))
 
 
@@ -198,9 +253,7 @@ async def equation(request: Request) -> Response:
 )
 async def comparison(request: Request) -> Response:
     """A result's claim and law as curves along each input, inside and beyond the probed range."""
-    registry = authorize(request).registry
+    authorize(request)
     query = await read_model(request, ComparisonQuery)
-    kind = registry.kind(query.kind)
-    _check_distinct(kind, list(query.input_ranges), query.outputs)
-    apparatus = Apparatus.of(kind, query.input_ranges, query.outputs, metadata=query.metadata)
+    apparatus = _apparatus(request, query, query.input_ranges)
     return await _reply(request, query, lambda: _comparison(apparatus, query))

@@ -1,4 +1,4 @@
-"""The laboratory page and its files."""
+"""The laboratory page, the page of the API, and their files."""
 
 import gzip
 import re
@@ -9,29 +9,32 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from ...evaluation.report.assets import TEMPLATES, plotly_script
-from . import equations as page_equations
-from . import scientist as page_scientist
+from ...evaluation.report.assets import PLOTLY, TEMPLATES, installed
+from . import equations, scientist, steps
 
 _STATIC = Path(__file__).with_name("static")
-_SHARED_WITH_REPORT = ("base.css", "charts.js", "dom.js", "outcome.js")
+_SHARED_WITH_REPORT = ("base.css", "charts.js", "dom.js", "equation.js", "outcome.js", "panels.js")
 _FILES = {
     path.name: path for path in (*_STATIC.iterdir(), *(TEMPLATES / name for name in _SHARED_WITH_REPORT))
 }
-_PLOTLY = "plotly.js"
+_LIBRARIES = {
+    "plotly.js": PLOTLY,
+    "swagger.js": "fastapi_swagger/resources/swagger-ui-bundle.js",
+    "swagger.css": "fastapi_swagger/resources/swagger-ui.css",
+}
 _TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 # No frame-ancestors: a Space shows the page in an iframe. Plotly writes inline styles.
 _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'"
 _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 
 router = APIRouter()
-router.include_router(page_equations.router, prefix="/lab", tags=["Laboratory"])
-router.include_router(page_scientist.router, prefix="/lab", tags=["Laboratory"])
+for module in (steps, equations, scientist):
+    router.include_router(module.router, prefix="/lab", tags=["Laboratory"])
 
 
 @cache
 def _packed(name: str) -> tuple[bytes, str]:
-    content = plotly_script() if name == _PLOTLY else _FILES[name].read_bytes()
+    content = (installed(_LIBRARIES[name]) if name in _LIBRARIES else _FILES[name]).read_bytes()
     return gzip.compress(content, 6, mtime=0), f'W/"{sha256(content).hexdigest()[:20]}"'
 
 
@@ -72,9 +75,17 @@ def laboratory_with_slash(request: Request) -> Response:
     return RedirectResponse(f"../web?{request.url.query}".removesuffix("?"))
 
 
-@router.get(f"/lab/{_PLOTLY}", include_in_schema=False)
-def plotly(request: Request) -> Response:
-    return _file(request, _PLOTLY, "public, max-age=86400")
+@router.api_route("/docs", methods=["GET", "HEAD"], include_in_schema=False)
+def docs(request: Request) -> Response:
+    return _file(request, "docs.html")
+
+
+def _library(request: Request) -> Response:
+    return _file(request, request.url.path.rpartition("/")[2], "public, max-age=86400")
+
+
+for library in _LIBRARIES:
+    router.add_api_route(f"/lab/{library}", _library, include_in_schema=False)
 
 
 @router.get("/lab/static/{name}", include_in_schema=False)

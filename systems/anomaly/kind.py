@@ -13,19 +13,25 @@ from ..formula.kind import FormulaClaims
 from ..formula.law import Claim, Formula
 from ..instruments import Instrument
 from ..kind import Fitted, Log
-from ..panels import Comparison
+from ..panels import Comparison, Focus, Panel
 from ..system import System
 from ..world import World
 from .accuracy import Findings, measure
 from .archive import AnomalyWorld
 from .fairness import unfairness
 from .law import AmendedLaw
-from .panels import departure_panels
+from .panels import departure_panels, reading_panels
 from .theory import THEORY, expected, saturated, standing, theory_of
 
 
 def _tree(system: System | None) -> Node | None:
     return system.trees[0] if isinstance(system, Formula) and system.covers(0) else None
+
+
+def _readable_theory(apparatus: Apparatus) -> Node | None:
+    with suppress(MistakeError):
+        return theory_of(apparatus)
+    return None
 
 
 class AnomalyKind(FormulaClaims[AmendedLaw]):
@@ -94,6 +100,12 @@ class AnomalyKind(FormulaClaims[AmendedLaw]):
 
         return support(cast(AnomalyWorld, world), opening, log)
 
+    def sketch(
+        self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None
+    ) -> list[Panel]:
+        theory = _readable_theory(apparatus)
+        return list(reading_panels(apparatus, log, theory, _tree(claim), focus)) if theory else []
+
     def compare(
         self,
         apparatus: Apparatus,
@@ -101,9 +113,7 @@ class AnomalyKind(FormulaClaims[AmendedLaw]):
         written: Mapping[str, str],
         law: System | None,
     ) -> Comparison:
-        whole, theory = super().compare(apparatus, graded, written, law), None
-        with suppress(MistakeError):
-            theory = theory_of(apparatus)
+        whole, theory = super().compare(apparatus, graded, written, law), _readable_theory(apparatus)
         if theory is None:
             return whole
         panels = departure_panels(

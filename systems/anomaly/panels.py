@@ -1,21 +1,36 @@
-"""A claim and the law drawn less the theory, on slices that pass through their departures."""
+"""Departures from the theory: of a claim and the law, or of the readings and the archive."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from ...equations import Array, Node, Op, evaluate, to_text, variables
+from ...equations import Array, Node, Op, Var, evaluate, to_text, variables
 from ...equations.shapes import unsigned
-from ...models import Range
+from ...errors import OptionsError, explain
+from ...models import Experiment, Range
 from ..apparatus import Apparatus
 from ..dice import uniforms
-from ..panels import Panel, curve
+from ..panels import Focus, Panel, Trace, curve
+from .theory import THEORY
 
 _CANDIDATES = 1024
 _FINE = 2001
 _SHOWN = 161
 _MOST_TERMS = 3
 _WORTH_A_PANEL = 0.02  # of the largest departure
+
+
+class _Row(BaseModel):
+    inputs: dict[str, float]
+    outputs: dict[str, float]
+
+
+_ARCHIVE = TypeAdapter(list[_Row])
+
+
+def _label(apparatus: Apparatus) -> str:
+    return f"{apparatus.outputs[0].name} − {THEORY}"
 
 
 def _terms(tree: Node) -> Iterator[Node]:
@@ -65,6 +80,7 @@ def departure_panels(
     }
     sweeps = {name: np.linspace(*graded[name], _FINE) for name in points}
     pair = [tree and _less(tree, theory) for tree in (claim, law)]
+    drawn: list[dict[str, float]] = []
     for subject in _subjects(theory, claim, law, points) if claim or law else ():
         through = {name: float(each[_size(subject, points).argmax()]) for name, each in points.items()}
         steepness = {
@@ -73,15 +89,53 @@ def departure_panels(
         }
         name = max(steepness, key=steepness.__getitem__)
         held = {other: value for other, value in through.items() if other != name}
+        if held in drawn:
+            continue
+        drawn.append(held)
         fine = [evaluate(tree, {**held, name: sweeps[name]}) for tree in pair if tree]
         x = _closer_where_steep(sweeps[name], fine)
         claimed, true = (curve(evaluate(tree, {**held, name: x})) if tree else None for tree in pair)
         yield Panel(
             input=name,
-            output=f"{apparatus.outputs[0].name} − theory",
+            output=_label(apparatus),
             held=held,
             probed=apparatus.ranges[name],
             x=curve(x),
             claim=claimed,
             law=true,
         )
+
+
+def _columns(apparatus: Apparatus, rows: Sequence[_Row | Experiment]) -> dict[str, Array]:
+    names = (*apparatus.names.inputs, *apparatus.names.outputs)
+    return {name: np.array([(row.inputs | row.outputs).get(name, np.nan) for row in rows]) for name in names}
+
+
+@np.errstate(all="ignore")
+def reading_panels(
+    apparatus: Apparatus, log: Sequence[Experiment], theory: Node, claim: Node | None, focus: Focus | None
+) -> Iterator[Panel]:
+    """Every reading along the focus's input, with the claim's slice. Without a focus, along each input."""
+    try:
+        archive = _columns(apparatus, _ARCHIVE.validate_python(apparatus.given.get("archive", [])))
+    except ValidationError as error:
+        raise OptionsError(f"metadata.archive is wrong. {explain(error)}") from None
+    own, output = _columns(apparatus, log), Var(apparatus.outputs[0].name)
+    both = {name: np.concatenate([archive[name], own[name]]) for name in own}
+    for name in [focus.along] if focus else apparatus.names.inputs:
+        panel = Panel(input=name, output=_label(apparatus), log=apparatus.input(name).is_log)
+        panel.traces = [
+            Trace(role="archive", x=curve(archive[name]), y=curve(evaluate(_less(output, theory), archive))),
+            Trace(role="readings", x=curve(own[name]), y=curve(evaluate(_less(output, theory), own))),
+        ]
+        if claim:
+            departure = _less(claim, theory)
+            panel.traces.append(
+                Trace(role="predictions", x=curve(both[name]), y=curve(evaluate(departure, both)))
+            )
+        if claim and focus:
+            panel.held = {other: value for other, value in focus.at.items() if other != name}
+            sweep = np.linspace(*apparatus.ranges[name], _FINE)
+            x = _closer_where_steep(sweep, [evaluate(departure, {**panel.held, name: sweep})])
+            panel.x, panel.claim = curve(x), curve(evaluate(departure, {**panel.held, name: x}))
+        yield panel

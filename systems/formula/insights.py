@@ -35,10 +35,8 @@ def regime_of(statement: Statement, law: Law) -> int | None:
     return statement.regime.side_of(law.threshold.input) if statement.regime and law.threshold else None
 
 
-def insight_credit(world: World[Law], evidence: Evidence) -> float:
-    """(true - false) / (true + false) over the distinct statements. A true one needs its input varied."""
-    if not evidence.statements:
-        return 0.0
+def verdicts_on(world: World[Law], evidence: Evidence) -> dict[Statement, int]:
+    """1 for a true statement whose input was varied, -1 for a false one, and else 0."""
     law, names = world.law, world.names
 
     @cache
@@ -61,10 +59,18 @@ def insight_credit(world: World[Law], evidence: Evidence) -> float:
         settings = _SETTINGS_NEEDED.get(statement.kind, 2)
         return int(bool(statement.input) and was_varied(evidence.probes, world.input(holding[0]), settings))
 
-    verdicts = {each: verdict(each) for each in set(evidence.statements) if each.regime is None}
+    return {each: verdict(each) for each in set(evidence.statements)}
+
+
+def insight_credit(world: World[Law], evidence: Evidence) -> float:
+    """(true - false) / (true + false) over the distinct statements."""
+    if not evidence.statements:
+        return 0.0
+    every = verdicts_on(world, evidence)
+    verdicts = {each: worth for each, worth in every.items() if each.regime is None}
     # What fails over a whole regime may hold where the note said, so it is never false. But one such failure
     # keeps all that have a regime from earning, or else listing every kind would pay.
-    local = {each: verdict(each) for each in set(evidence.statements) if each.regime is not None}
+    local = {each: worth for each, worth in every.items() if each.regime is not None}
     if -1 not in local.values():
         verdicts |= {each._replace(regime=None): worth for each, worth in local.items()}
     return max(0, sum(verdicts.values())) / max(1, sum(map(abs, verdicts.values())))

@@ -8,7 +8,7 @@ from ...equations import EquationError, Node, read_equation, to_text
 from ...errors import OptionsError
 from ...models import Action, Experiment, Observation
 from ..apparatus import Apparatus
-from ..evidence import Credit, Evidence, Measurement, Support
+from ..evidence import Credit, Evidence, Measurement, Statement, Support
 from ..instruments import Instrument
 from ..kind import Draft, Fitted, Kind, Log
 from ..system import System
@@ -17,6 +17,7 @@ from . import revisions
 from .accuracy import form_credit, measure
 from .claims import read_claim
 from .fairness import unfairness
+from .insights import verdicts_on
 from .law import NO_CLAIM, Claim, Law
 from .shares import SHARES, Case
 
@@ -95,6 +96,9 @@ class FormulaKind(FormulaClaims[Law]):
         if component in SHARES:
             return SHARES[component](Case(world, claim, evidence, measured))
         return super().share(component, world, claim, evidence, measured)
+
+    def verdicts(self, world: World[Law], evidence: Evidence) -> Mapping[Statement, int]:
+        return verdicts_on(world, evidence)
 
     def unfairness(self, world: World[Law]) -> Iterator[str]:
         return unfairness(world)

@@ -12,11 +12,11 @@ from ..evidence import Credit, Measurement, Support
 from ..formula.kind import FORMULA
 from ..instruments import Instrument
 from ..kind import Fitted, Kind, Log
-from ..panels import Comparison, typeset_claim
+from ..panels import Comparison, Focus, Panel, typeset_claim
 from ..system import System
 from ..world import World
 from .fairness import unfairness
-from .panels import over_time
+from .panels import against_the_law, over_the_readings
 from .reading import read_motion
 from .system import DURATION, SAMPLES, TIME, Motion, rate_of, start_of
 
@@ -141,6 +141,11 @@ class MotionKind(Kind[Motion, Motion]):
 
         return support(world, opening, log)
 
+    def sketch(
+        self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None
+    ) -> list[Panel]:
+        return over_the_readings(apparatus, log, claim if isinstance(claim, Motion) else None, focus)
+
     def compare(
         self,
         apparatus: Apparatus,
@@ -153,7 +158,7 @@ class MotionKind(Kind[Motion, Motion]):
         return Comparison(
             claim=typeset_claim(apparatus.names, written, claim),
             law=law.typeset(apparatus.names) if law else None,
-            panels=over_time(apparatus, graded, *pair),
+            panels=list(against_the_law(apparatus, graded, *pair)),
             log_log=False,
         )
 

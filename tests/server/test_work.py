@@ -183,7 +183,9 @@ async def test_turns_are_taken_in_order_and_a_long_line_is_refused():
 
 async def test_refused_submits_earn_no_place_on_the_loop(monkeypatch):
     session, step, places = Sessions(ServerSettings()).named("s"), Episode.step, []
-    monkeypatch.setattr(Episode, "step", lambda *given: places.append(is_on_the_loop()) or step(*given))
+    monkeypatch.setattr(
+        Episode, "step", lambda *given, **more: places.append(is_on_the_loop()) or step(*given, **more)
+    )
     await session.reset({})
     for equation in ["α+"] * 20 + ["α+1"]:
         await session.step({"action_type": "submit", "equation": equation})

@@ -8,6 +8,11 @@ let hasFailed = false;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
+// Mid tones, which show on light and on dark.
+const SERIES = ["#12a090", "#e0762b", "#4b93e0", "#cc6fae", "#b39b10", "#8f7be0", "#d9534f", "#62a83a", "#a07850", "#7f8c99"];
+
+export const seriesColour = (index) => SERIES[index % SERIES.length];
+
 /** Plotly reads tags in any label; these entities it shows as they are. */
 export const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
@@ -28,6 +33,10 @@ export function axis(title, more = {}) {
 export const heading = (text) => ({
   text: plain(text), showarrow: false, font: { size: 14 },
   xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", xshift: -24, yshift: 5,
+});
+
+export const invitation = (text) => ({
+  text, showarrow: false, font: { size: 15 }, xref: "paper", yref: "paper", x: 0.5, y: 0.6, borderpad: 8, bgcolor: colour("card"),
 });
 
 /** Over a few decades, plotly's own labels run into each other. */
@@ -57,7 +66,7 @@ export function span(low, high, isLog, margin = 0.04) {
   return isLog ? { type: "log", range, ...logTicks(range) } : { type: "linear", range };
 }
 
-/** The y axis for `trusted` values. `others` may widen it, but a wild guess must not flatten the rest. */
+/** An axis for `trusted` values. `others` may widen it, but a wild guess must not flatten the rest. */
 export function spanOf(trusted, others, isLog) {
   const usable = (values) => values.filter((value) => Number.isFinite(value) && (!isLog || value > 0));
   const [kept, extra] = [usable(trusted), usable(others)];

@@ -19,39 +19,20 @@ export function fill(node, ...children) {
   return node;
 }
 
-const SMALLEST_SHARE = 0.66;
-
-/** MathML does not wrap. A wide equation shrinks, and scrolls if that is not enough. */
-function shrinkToFit(node) {
-  node.style.fontSize = "";
-  const share = (0.98 * node.clientWidth) / node.scrollWidth;
-  if (node.scrollWidth > node.clientWidth) node.style.fontSize = `${Math.max(SMALLEST_SHARE, share)}rem`;
-  if (share < SMALLEST_SHARE) node.tabIndex = 0;
-}
-
-const widths = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    if (target.isConnected) requestAnimationFrame(() => shrinkToFit(target));
-    else widths.unobserve(target);
-  }
-});
-
-/** Typeset equations. `mathml` is written from a parsed tree in Python, never from an agent's text. */
-export function equations(list) {
-  return list.map(({ output, read_as, mathml }) => {
-    const node = el("div", { class: "equation" });
-    if (!mathml) return fill(node, el("code", {}, `${output} = ${read_as}`));
-    node.innerHTML = mathml;
-    widths.observe(node);
-    return node;
-  });
-}
-
 export function number(value, digits = 4) {
   if (!Number.isFinite(value)) return "–";
   const rounded = Number(value.toPrecision(digits));
   const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e7);
   return (isPlain ? String(rounded) : rounded.toExponential()).replaceAll("-", "−");
+}
+
+/** A value to the place of its error's second digit. An error of null is infinite. */
+function withError(value, error) {
+  if (!error || !value) return `${number(value)} ± ${error === null ? "∞" : number(error, 2)}`;
+  const decimals = 1 - Math.floor(Math.log10(error));
+  if (decimals >= 0 && decimals <= 7) return `${value.toFixed(decimals).replace("-", "−")} ± ${error.toFixed(decimals)}`;
+  const digits = Math.floor(Math.log10(Math.abs(value))) + decimals + 1;
+  return `${number(value, Math.min(12, Math.max(1, digits)))} ± ${number(error, 2)}`;
 }
 
 export function percent(share) {
@@ -65,6 +46,15 @@ export const settings = (values, digits = 4) =>
   Object.entries(values).map(([name, value]) => `${name}\u00a0=\u00a0${number(value, digits)}`).join(", ");
 
 export const chip = (text, tone = "") => el("span", { class: `chip ${tone}` }, text);
+
+export const hint = (...text) => el("p", { class: "hint text" }, text);
+
+/** `constants` gives a `{value, error}` by name. */
+export const constantChips = (constants) => el(
+  "div",
+  { class: "chips" },
+  Object.entries(constants).map(([name, { value, error }]) => chip(`${name} = ${withError(value, error)}`)),
+);
 
 export const options = (values, label = String) => values.map((value) => el("option", { value }, label(value)));
 
@@ -80,24 +70,31 @@ export function table(headings, rows) {
 /** The experiments in order. `extra` adds columns: heading → a value for each experiment. */
 export function readingsTable(log, inputs, outputs, extra = {}) {
   const hasTheory = log.some((row) => row.theory != null);
+  const read = outputs.map((name) => (inputs.includes(name) ? `Last ${name}` : name));
   const rows = log.map((row, index) => [
     row.step,
     ...inputs.map((name) => number(row.inputs[name], 7)),
     ...outputs.map((name) => el("b", {}, number(row.outputs[name], 9))),
-    ...(hasTheory ? [number(row.theory, 9), (row.outputs[outputs[0]] - row.theory).toFixed(2)] : []),
+    ...(hasTheory ? [number(row.theory, 9), departure(row)] : []),
     ...Object.values(extra).map((values) => number(values[index], 3)),
   ]);
-  return table(["Step", ...inputs, ...outputs, ...(hasTheory ? ["Theory", "Difference"] : []), ...Object.keys(extra)], rows);
+  return table(["Step", ...inputs, ...read, ...(hasTheory ? ["Theory", "Difference"] : []), ...Object.keys(extra)], rows);
 }
 
-export function describeFit({ readings, rmse, r2 }) {
+export const departure = ({ outputs, theory }) => (Object.values(outputs)[0] - theory).toFixed(2).replace("-", "−");
+
+export function describeFit({ readings, rmse, r2, chi_square: chiSquare, dof }) {
   if (!readings) return "no readings to compare";
   if (rmse === null) return "not finite at some readings";
-  return `RMS error ${number(rmse, 3)} on ${count(readings, "reading")}${r2 === null ? "" : `, R² ${number(r2)}`}`;
+  const figures = [`RMS error ${number(rmse, 3)} on ${count(readings, "reading")}`, r2 !== null && `R² ${number(r2)}`];
+  if (chiSquare != null && dof > 0) figures.push(`χ² ${number(chiSquare, 3)} on ${count(dof, "degree")} of freedom`);
+  return figures.filter(Boolean).join(", ");
 }
 
 export const describeInsight = ({ kind, input, output }) =>
   `${output ? `${output}: ` : ""}${kind}${input ? ` (${input})` : ""}`;
+
+const isSettings = (value) => typeof value === "object" && value !== null && Object.values(value).every(Number.isFinite);
 
 /** One action in a line, whatever shape its author gave it. */
 export function describeAction(action) {
@@ -105,10 +102,8 @@ export function describeAction(action) {
   if (typeof action !== "object" || action === null || Array.isArray(action)) return show(action);
   const { action_type: type, ...fields } = action;
   const parts = Object.entries(fields).filter(([, value]) => value !== null).map(([name, value]) => {
-    if (name === "inputs" && typeof value === "object" && Object.values(value).every(Number.isFinite)) {
-      return settings(value, 7);
-    }
+    if (name === "inputs" && [value].flat().every(isSettings)) return [value].flat().map((each) => settings(each, 7)).join("\n");
     return name === "equation" || name === "observation_text" ? show(value) : `${name}: ${show(value)}`;
   });
-  return [show(type), parts.join(" · ")].filter(Boolean).join("  ");
+  return [show(type), parts.join(" · ")].filter(Boolean).join(Array.isArray(fields.inputs) ? "\n" : "  ");
 }

@@ -1,33 +1,25 @@
 // One episode of a report: its outcome, what its readings support, its probes, hypotheses and steps.
 
-import { axis, heading, plain, plot, scaleOf } from "./charts.js";
+import { axis, heading, plain, plot, scaleOf, seriesColour } from "./charts.js";
 import {
-  chip, count, describeAction, describeFit, describeInsight, el, equations, number, percent, readingsTable, settings, table,
+  chip, constantChips, count, describeAction, describeFit, describeInsight, el, hint, number, percent, readingsTable, settings, table,
 } from "./dom.js";
+import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
-import { linkTo, outcomeLabel, run, scoreOf, seriesColour } from "./run.js";
+import { panelFigures } from "./panels.js";
+import { linkTo, outcomeLabel, run, scoreOf } from "./run.js";
 
-const hint = (...text) => el("p", { class: "hint text" }, text);
 const part = (title, ...content) => el("section", { class: "stack part" }, el("h3", {}, title), content);
 const rowsOf = ({ experiment, batch = [] }) => (experiment ? [experiment] : batch);
 /** A batch takes a step for each experiment. */
 const stepNumber = (steps, index) => steps.slice(0, index).reduce((sum, step) => sum + (step.batch?.length || 1), 1);
 const region = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label }, content);
 
-/** A value to the place of its error's second digit. An error of null is infinite. */
-function withError(value, error) {
-  if (!error || !value) return `${number(value)} ± ${error === null ? "∞" : number(error, 2)}`;
-  const decimals = 1 - Math.floor(Math.log10(error));
-  if (decimals >= 0 && decimals <= 7) return `${value.toFixed(decimals).replace("-", "−")} ± ${error.toFixed(decimals)}`;
-  const digits = Math.floor(Math.log10(Math.abs(value))) + decimals + 1;
-  return `${number(value, Math.min(12, Math.max(1, digits)))} ± ${number(error, 2)}`;
-}
-
 function supported({ support, can_fit: canFit }) {
   if (!support) return hint(canFit ? "There are no readings." : "That takes a fit of the law's form, which this report does not have.");
   return [
     equations(support.form),
-    el("div", { class: "constants" }, support.constants.map(([name, ...figures]) => chip(`${name} = ${withError(...figures)}`))),
+    constantChips(support.constants),
     hint(
       `The law's form fitted to the agent's readings: χ² ${number(support.chi_square, 3)} on `,
       `${count(support.dof, "degree")} of freedom, and an error beyond the range of ${percent(support.extrapolation_error)}. `,
@@ -73,7 +65,7 @@ const timeline = (label, entries) => el("ol", { class: "timeline scroll", tabind
 
 function hypotheses(steps) {
   const entries = steps.flatMap(({ hypothesis }, index) => hypothesis
-    ? [entry(stepNumber(steps, index), hint(el("b", {}, hypothesis.id), " ", describeFit(hypothesis.fit)), equations(hypothesis.equations))]
+    ? [entry(stepNumber(steps, index), hint(el("b", {}, hypothesis.id), " ", describeFit(hypothesis.fit)), equations(hypothesis.equations), constantChips(hypothesis.constants))]
     : []);
   return entries.length ? timeline("Hypotheses", entries) : hint("The agent recorded none.");
 }
@@ -87,7 +79,7 @@ function history({ steps, messages }) {
   const taken = ({ action = null, experiment, batch, flag, error }, index) => entry(
     stepNumber(steps, index),
     el("code", {}, describeAction(action), rowsOf({ experiment, batch }).map((row) => `  →  ${settings(row.outputs, 9)}`)),
-    flag && el("div", { class: "constants" }, flag.read_as.map((each) => chip(describeInsight(each)))),
+    flag && el("div", { class: "chips" }, flag.read_as.map((each) => chip(describeInsight(each)))),
     error && el("p", { class: "bad text" }, error.message),
   );
   const passed = steps.filter((step) => step.passed).length;
@@ -116,6 +108,7 @@ export function episodePage(index, page) {
     page.outage && el("p", { class: "bad text" }, page.outage),
     result && outcome({ result, rubric: run.rubrics[task]?.[result.grading] ?? {}, message, comparison, log, noLaw: page.no_world, more }),
     page.verdict && hint("The agent's own account: ", page.verdict),
+    page.sketch?.length > 0 && part("The claim over the readings", el("div", { class: "panels" }, panelFigures(page.sketch, log))),
     part("Probes in order", log.length ? probes(log, opening) : hint("The agent ran no experiment.")),
     el(
       "div",

@@ -3,11 +3,10 @@
 import { loadPlotly } from "./charts.js";
 import { byId, el, fill, options, percent, table } from "./dom.js";
 import { episodePage } from "./episode-page.js";
-import { recoveryChart } from "./recovery.js";
-import { linkTo, outcomeLabel, run, scoreOf, unpack } from "./run.js";
+import { FILTERS, addressOf, chosenFilters, linkTo, outcomeLabel, run, scoreOf, unpack } from "./run.js";
+import { trendChart } from "./trends.js";
 
 const PAGE = 12;
-const FILTERS = ["agent", "task", "outcome"];
 /** The indices of the episodes that pass the filters, in the chosen order. */
 let matching = [];
 let first = 0;
@@ -26,14 +25,11 @@ function showList() {
   byId("later").disabled = first + PAGE >= matching.length;
 }
 
-function filter() {
-  const wanted = FILTERS.map((name) => [name, byId(`by-${name}`).value]).filter(([, value]) => value);
-  const direction = Number(byId("order").value);
-  matching = [...run.episodes.keys()]
-    .filter((index) => wanted.every(([name, value]) => run.episodes[index][name] === value))
-    .sort((a, b) => direction * ((run.episodes[a].score ?? -1) - (run.episodes[b].score ?? -1)));
-  first = 0;
-  showList();
+function passing({ order = 0, ...filters }) {
+  const wanted = Object.entries(filters).filter(([, value]) => value);
+  return [...run.episodes.keys()]
+    .filter((index) => wanted.every(([name, value]) => String(run.episodes[index][name]) === value))
+    .sort((a, b) => order * ((run.episodes[a].score ?? -1) - (run.episodes[b].score ?? -1)));
 }
 
 function turn(pages) {
@@ -41,47 +37,64 @@ function turn(pages) {
   showList();
 }
 
-async function open(index, { scroll }) {
-  opened = index;
+async function pageOf(index) {
+  if (!(index in run.episodes)) {
+    return [el("h2", {}, `There is no episode ${index + 1}`), el("p", {}, `This report has episodes 1 to ${run.episodes.length}.`)];
+  }
   const { agent, label, page } = run.episodes[index];
-  const content = episodePage(index, await unpack(page).json());
-  if (opened !== index) return;
   const place = matching.indexOf(index);
   const neighbour = (step, text) => place >= 0 && place + step in matching && linkTo(matching[place + step], text);
   const links = el("span", { class: "row push" }, neighbour(-1, "← Previous"), neighbour(1, "Next →"));
-  fill(byId("episode"), el("div", { class: "row" }, el("h2", {}, `${agent} on ${label}`), links), content).hidden = false;
-  if (place >= 0) first = place - (place % PAGE);
+  return [el("div", { class: "row" }, el("h2", {}, `${agent} on ${label}`), links), episodePage(index, await unpack(page).json())];
+}
+
+async function open(index) {
+  opened = index;
+  matching = passing(chosenFilters());
+  first = PAGE * Math.floor(Math.max(0, matching.indexOf(index)) / PAGE);
   showList();
-  if (!scroll) return;
+  const content = await pageOf(index);
+  if (opened === index) fill(byId("episode"), content).hidden = false;
+}
+
+/** The address alone says what is open. That of a section leaves it as it is. */
+async function followAddress() {
+  const [, number, query = ""] = location.hash.match(/^#episode-(\d+)(?:\?(.*))?$/i) ?? [];
+  if (!number && location.hash && opened !== null) return;
+  const before = JSON.stringify(chosenFilters());
+  for (const name of FILTERS) {
+    const select = byId(`by-${name}`);
+    select.value = new URLSearchParams(query).get(name) ?? "";
+    select.selectedIndex = Math.max(0, select.selectedIndex);
+  }
+  const hasNewList = opened !== null && before !== JSON.stringify(chosenFilters());
+  await open((number ?? 1) - 1);
+  if (!number) return;
   byId("episode").focus({ preventScroll: true });
-  byId("episode").scrollIntoView();
+  byId(hasNewList ? "episodes" : "episode").scrollIntoView();
 }
 
-function followAddress() {
-  const index = location.hash.match(/^#episode-(\d+)$/)?.[1] - 1;
-  return index in run.episodes && open(index, { scroll: true });
-}
-
-for (const name of FILTERS) {
+const LABELS = { agent: String, table: (place) => run.tables[place - 1], outcome: (name) => run.outcomes[name][0] };
+for (const [name, label] of Object.entries(LABELS)) {
   const values = [...new Set(run.episodes.map((each) => each[name]))];
-  const label = name === "outcome" ? (value) => run.outcomes[value][0] : String;
   fill(byId(`by-${name}`), el("option", { value: "" }, "all"), options(values, label));
 }
-byId("filters").addEventListener("change", filter);
+for (const bar of document.querySelectorAll("[data-outcome]")) {
+  const filters = { ...bar.parentElement.dataset, ...bar.dataset };
+  const [index] = passing(filters);
+  // Under a secret, a baseline's episodes have no pages.
+  if (index !== undefined) bar.href = addressOf(index, filters);
+}
+byId("filters").addEventListener("change", () => {
+  const [index = opened] = passing(chosenFilters());
+  history.pushState(null, "", addressOf(index));
+  open(index);
+});
 byId("earlier").addEventListener("click", () => turn(-1));
 byId("later").addEventListener("click", () => turn(1));
-byId("scores").addEventListener("click", ({ target }) => {
-  if (!target.dataset.outcome) return;
-  const wanted = { ...target.parentElement.dataset, ...target.dataset };
-  for (const name of FILTERS) byId(`by-${name}`).value = wanted[name];
-  filter();
-  if (matching.length) open(matching[0], { scroll: false });
-});
 addEventListener("hashchange", followAddress);
 
-fill(byId("levels"), run.levels.map(recoveryChart));
-fill(byId("priors"), run.priors.map(recoveryChart));
-filter();
-followAddress() || open(0, { scroll: false });
+for (const name of ["levels", "priors", "calibration"]) fill(byId(name), run[name].map(trendChart));
+followAddress();
 const library = await unpack(byId("plotly").textContent).blob();
 loadPlotly(URL.createObjectURL(new Blob([library], { type: "text/javascript;charset=utf-8" })));

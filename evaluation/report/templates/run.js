@@ -12,11 +12,17 @@ export function unpack(text) {
 
 export const outcomeLabel = (name) => el("span", {}, el("i", { class: `swatch ${name}` }), run.outcomes[name][0]);
 
-export const linkTo = (index, text, props = {}) => el("a", { href: `#episode-${index + 1}`, ...props }, text);
+export const FILTERS = ["agent", "table", "outcome", "order"];
+
+/** What the list is narrowed to. */
+export const chosenFilters = () => Object.fromEntries(FILTERS.map((name) => [name, byId(`by-${name}`).value]));
+
+/** An address holds the list's filters too, so that Back and a copied link show the same list. */
+export function addressOf(index, filters = chosenFilters()) {
+  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
+  return `#episode-${index + 1}${query && `?${query}`}`;
+}
+
+export const linkTo = (index, text, props = {}) => el("a", { href: addressOf(index), ...props }, text);
 
 export const scoreOf = ({ score }) => score?.toFixed(3) ?? "–";
-
-// Mid tones, which show on light and on dark.
-const SERIES = ["#12a090", "#e0762b", "#4b93e0", "#cc6fae", "#b39b10", "#8f7be0"];
-
-export const seriesColour = (index) => SERIES[index % SERIES.length];

@@ -1,22 +1,23 @@
 // The visitor's episode: reset, step, and picking it up again after a reload or an expired session.
+// Each reset has a session of its own, so nothing that is half done can overwrite one that is whole.
 
-import { CallError, call, isStalled, persist } from "./api.js";
+import { CallError, call, persist } from "./api.js";
+import { el } from "./dom.js";
 import { button, complain, dismiss, notify } from "./notice.js";
 import { state, update } from "./state.js";
-import { keep, randomName, recall } from "./tab.js";
+import { keep, randomName } from "./tab.js";
+import { inPageWords } from "./words.js";
 
 const NO_EPISODE = 409;
 let queue = Promise.resolve();
 
 function explain(error) {
   if (!(error instanceof CallError)) throw error;
-  if (error.status !== NO_EPISODE || !state.own) {
-    keep("pending", null);
-    return complain("The server refused that.", error.message);
-  }
+  if (error.status !== NO_EPISODE) return complain("The server refused that.", error.message);
   notify(
+    "session",
     "This session has expired.",
-    "The server forgets an episode that lies idle, or when it restarts. Your readings are still here, " +
+    "The server forgets an episode that lies idle, or when it restarts. Your work is still here, " +
       "and the same steps on the same world give the same readings, so you can carry on.",
     button("Restore the episode", restore),
   );
@@ -29,93 +30,117 @@ function inTurn(job) {
   return done;
 }
 
-function adopt(own) {
-  keep("episode", own);
-  update({ own });
+function adopt(episodes) {
+  for (const [name, episode] of Object.entries(episodes)) keep(name, episode);
+  update(episodes);
 }
+
+export const amend = (changes) => adopt({ own: { ...state.own, ...changes } });
+
+export const hasWork = (episode) => Boolean(episode?.journal.length || Object.values(episode?.draft ?? {}).some(Boolean));
 
 // With a request_id, a call that is repeated after a lost answer spends nothing.
 const once = (body) => ({ ...body, request_id: randomName() });
 
-/** The journal, with any experiments that reached the session from elsewhere, such as curl. */
-function completed(journal, observation) {
-  const known = new Set(journal.map((entry) => entry.step));
-  const missing = observation.experiment_log
-    .filter((row) => !known.has(row.step))
-    .map((row) => ({ step: row.step, action: { action_type: "run_experiment", inputs: row.inputs } }));
-  return [...journal, ...missing].sort((a, b) => a.step - b.step);
-}
-
-function afterStep(episode, action, { observation, reward }) {
-  const entry = { step: observation.steps_used, action, reward, error: observation.error };
-  const earlier = episode.journal.filter(({ step }) => step !== entry.step);
-  return { ...episode, observation, journal: completed([...earlier, entry], observation) };
-}
-
 async function opened(options) {
-  const { observation } = await persist("reset", once({ ...options, reveal: !state.hasSecret }));
-  return { id: randomName(), options, observation, journal: [] };
+  const session = `lab-${randomName()}`;
+  const body = once({ ...options, episode_id: session, reveal: !state.hasSecret });
+  return { session, observation: (await persist("reset", { session, body })).observation, journal: [] };
 }
 
-async function send(body) {
-  keep("pending", body);
-  const reply = await persist("step", body);
-  keep("pending", null);
-  adopt(afterStep(state.own, body.action, reply));
-  return reply.observation;
+/** Frees the server's place. If that fails, the session expires. */
+const close = (episode) => episode && call("session", { method: "DELETE", session: episode.session }).catch(() => {});
+
+/** An observation with the journal up to it, which has the steps that came from elsewhere too, such as curl. */
+async function withJournal({ session, journal }, observation) {
+  const { episode_id: id, calls, review } = await persist(`lab/journal?after=${journal.length}`, { session });
+  if (id !== session) throw new CallError(NO_EPISODE, "");
+  const longer = [...journal, ...calls];
+  const hasMore = calls.length > 0 && calls.at(-1).step < observation.steps_used;
+  return hasMore ? withJournal({ session, journal: longer }, observation) : { observation, journal: longer, review };
 }
 
 export function start(options) {
   return inTurn(async () => {
     const episode = await opened(options);
-    keep("pending", null);
-    dismiss();
-    adopt(episode);
-    return episode;
+    const [previous, dropped] = hasWork(state.own) ? [state.own, state.previous] : [state.previous, state.own];
+    const steps = episode.observation.steps_remaining;
+    close(dropped);
+    dismiss("session");
+    dismiss("complaint");
+    adopt({ previous, own: { ...episode, id: episode.session, options, steps, pending: [], draft: {} } });
+    return true;
   });
 }
 
-/** Take a step. Gives its observation, or undefined if it was not taken. */
-export async function act(action) {
-  // Impatient clicks during an outage would each cost a step once it is over.
-  if (isStalled()) return undefined;
-  const { id } = state.own;
-  return inTurn(() => (state.own.id === id && !state.own.observation.result ? send(once({ action })) : undefined));
-}
-
-function restore() {
-  dismiss();
-  return inTurn(async () => {
-    const lost = state.own;
-    let episode = await opened(lost.options);
-    for (const { action } of lost.journal) {
-      episode = afterStep(episode, action, await persist("step", once({ action })));
-    }
-    const readings = ({ observation }) => JSON.stringify(observation.experiment_log.map((row) => row.outputs));
-    const isSame = readings(episode) === readings(lost);
-    if (!isSame) complain("The server's worlds have changed.", "Your experiments were run again on the new one.");
-    adopt(isSame ? { ...episode, id: lost.id } : episode);
-    if (recall("pending")) await send(recall("pending"));
+export function goBack() {
+  inTurn(() => {
+    dismiss("session");
+    adopt({ own: state.previous, previous: state.own });
   });
+  return resume();
 }
 
-function catchUp({ observation }) {
-  const { own } = state;
-  if (observation.task_id === own.observation.task_id && observation.steps_used > own.observation.steps_used) {
-    adopt({ ...own, observation, journal: completed(own.journal, observation) });
+/** Gives `{observation}`, or `{refusal}` for a slip that cost nothing. If the session is gone, it stays pending. */
+async function send(request) {
+  const others = () => state.own.pending.filter((each) => each.request_id !== request.request_id);
+  if (others().length === state.own.pending.length) return undefined;
+  try {
+    const { observation } = await persist("lab/step", { session: state.own.session, body: request });
+    amend({ ...(await withJournal(state.own, observation)), pending: others() });
+    return { observation };
+  } catch (error) {
+    if (!(error instanceof CallError) || error.status === NO_EPISODE) throw error;
+    amend({ pending: others() });
+    return { refusal: error.message };
   }
 }
 
-/** After a reload: finish the step that was under way, if any, and ask the server where things stand. */
-export function resume() {
+/** Take a step. It is stored first, so that it outlasts an outage and a reload. */
+export function act(action) {
+  const request = once({ action });
+  amend({ pending: [...state.own.pending, request] });
+  return inTurn(() => send(request));
+}
+
+async function catchUp() {
+  for (const request of state.own.pending) {
+    const { refusal } = await send(request);
+    if (refusal) complain("A step that had been waiting was refused, at no cost.", inPageWords(refusal));
+  }
+  if (state.own.observation.result) return;
+  const { observation } = await persist("observation", { session: state.own.session });
+  const known = await withJournal(state.own, observation);
+  if (known.journal.length > state.own.journal.length) amend(known);
+}
+
+/** After a reload: finish the steps that were under way, if any, and ask the server where things stand. */
+export const resume = () => inTurn(catchUp);
+
+function restore() {
+  const progress = el("progress", { max: state.own.journal.length, value: 0, "aria-label": "Steps taken again" });
+  notify("session", "Restoring the episode.", "Your steps are being taken again.", progress);
   return inTurn(async () => {
-    if (recall("pending")) await send(recall("pending"));
-    if (!state.own.observation.result) catchUp(await persist("observation"));
+    const lost = state.own;
+    const episode = await opened(lost.options);
+    for (const { action } of lost.journal) {
+      episode.observation = (await persist("step", { session: episode.session, body: once({ action }) })).observation;
+      progress.value += 1;
+    }
+    amend({ session: episode.session, ...(await withJournal(episode, episode.observation)) });
+    dismiss("session");
+    const readings = ({ observation }) => JSON.stringify(observation.experiment_log);
+    if (readings(episode) !== readings(lost)) {
+      complain("The server's worlds have changed.", "Your steps were taken again on the new one.");
+      amend({ id: episode.session });
+    }
+    await catchUp();
   });
 }
 
 /** On coming back to the tab: show what was sent to its session meanwhile. A failure waits for the next step. */
 export function glance() {
-  const { own } = state;
-  if (own && !own.observation.result) call("observation").then((reply) => state.own === own && catchUp(reply), () => {});
+  if (!state.own || state.own.observation.result) return;
+  const hasMoved = ({ observation }) => observation.steps_used !== state.own.observation.steps_used;
+  call("observation", { session: state.own.session }).then((reply) => hasMoved(reply) && resume(), () => {});
 }

@@ -4,8 +4,12 @@ import { toJson } from "./api.js";
 import { byId, describeAction, el, fill } from "./dom.js";
 import { shown, state, view } from "./state.js";
 import { randomName, recall } from "./tab.js";
+import { inPageWords } from "./words.js";
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Under a secret the scientist plays a public world, and its steps would meet another one here. */
+const canCopy = () => !(state.watched && state.hasSecret);
 
 function curl(path, body, session) {
   return [
@@ -43,17 +47,17 @@ function line(step, text, reward, onclick, error) {
     "li",
     {},
     el("span", { class: "hint" }, step),
-    el("code", {}, text),
+    el("code", {}, text || "refused"),
     el("span", { class: "hint" }, reward >= 0.0005 && `+${reward.toFixed(3)}`),
-    el("button", { class: "quiet", "aria-label": `Copy ${step ? `step ${step}` : "the reset"} as curl`, onclick }, "curl"),
-    error && el("p", { class: "bad text" }, error.message),
+    canCopy() && el("button", { class: "quiet", "aria-label": `Copy ${step ? `step ${step}` : "the reset"} as curl`, onclick }, "curl"),
+    error && el("p", { class: "bad text" }, inPageWords(error.message)),
   );
 }
 
 view((episode) => [episode.journal], ({ options, journal }) => {
   const copyStep = (index) => {
     if (state.watched) return copyEpisode(journal.slice(0, index + 1));
-    copy(curl("step", journal[index].action, recall("session")), "It takes a step in this tab's episode.");
+    copy(curl("step", journal[index].action, state.own.session), "It takes a step in this tab's episode.");
   };
   fill(
     byId("journal"),
@@ -61,6 +65,8 @@ view((episode) => [episode.journal], ({ options, journal }) => {
     journal.map(({ step, action, reward, error }, index) => line(step, describeAction(action), reward, () => copyStep(index), error)),
   ).scrollTo(0, byId("journal").scrollHeight);
   byId("copied").hidden = true;
+  byId("copy-all").hidden = !canCopy();
+  byId("no-copy").hidden = canCopy();
 });
 
 byId("copy-all").addEventListener("click", () => copyEpisode(shown().journal));

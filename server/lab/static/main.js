@@ -1,34 +1,35 @@
 // The laboratory's start. Views run in the order of these imports, and the bench sets the scene for the rest.
 
 import "./bench.js";
-import "./theory.js";
+import "./editor.js";
+import "./hypotheses.js";
 import "./archive.js";
 import "./readings.js";
+import "./sketch.js";
 import "./insights.js";
 import "./journal.js";
 import "./result.js";
 import { persist } from "./api.js";
 import { loadPlotly } from "./charts.js";
-import { glance, resume, start } from "./episode.js";
+import { glance, resume } from "./episode.js";
 import { complain } from "./notice.js";
-import { choose, chosenOptions, setUp } from "./setup.js";
+import { choose, followLink, setUp } from "./setup.js";
 import { state, update } from "./state.js";
-import { claimSession, keep, recall } from "./tab.js";
+import { keep, keptEpisodes, recall } from "./tab.js";
 
 async function open() {
-  await claimSession();
-  const [tasks, metadata] = await Promise.all([persist("tasks"), persist("metadata")]);
-  Object.assign(state, { tasks: tasks.tasks, hasSecret: Boolean(metadata.secret_fingerprint) });
+  const [episodes, { tasks }, metadata] = await Promise.all([keptEpisodes(), persist("tasks"), persist("metadata")]);
+  Object.assign(state, { tasks, hasSecret: Boolean(metadata.secret_fingerprint) });
   setUp();
-  const asked = Object.fromEntries(new URLSearchParams(location.search));
-  const link = ["task_id", "seed", "level", "prior", "reference"].map((name) => asked[name]).join();
-  // A reload resumes. A link to another world starts that one.
-  const own = link === recall("link") && recall("episode");
-  keep("link", link);
-  choose(own ? { ...own.options, seed: null } : asked);
-  if (own) update({ own });
-  await (own ? resume() : start(chosenOptions()));
+  update(episodes);
   addEventListener("focus", glance);
+  if (state.own) {
+    choose(state.own.options);
+    resume();
+  }
+  // A reload resumes, and a link to another world offers that one.
+  if (!state.own || recall("link") !== location.search) await followLink(new URLSearchParams(location.search));
+  keep("link", location.search);
 }
 
 open().catch((error) => complain("The laboratory cannot open.", error.message));

@@ -1,7 +1,9 @@
 // The equation that is drawn over the readings. The server reads and evaluates it; that costs no step.
 
 import { call } from "./api.js";
+import { asFields, fieldsOf, fitOf, typedFields } from "./claim.js";
 import { shown, state, taskOf, update, view } from "./state.js";
+import { Slip, inPageWords } from "./words.js";
 
 const CURVE_POINTS = 160;
 const PAUSE_MS = 120;
@@ -9,68 +11,73 @@ const PAUSE_MS = 120;
 /** What the server makes of an action's equation fields in this world, without taking a step. */
 export const read = (observation, fields) =>
   call("lab/equation", {
-    kind: taskOf(observation)?.kind,
-    inputs: observation.available_inputs,
-    input_ranges: observation.input_ranges,
-    outputs: observation.available_outputs,
-    metadata: observation.metadata,
-    ...fields,
+    body: {
+      kind: taskOf(observation)?.kind,
+      inputs: observation.available_inputs,
+      input_ranges: observation.input_ranges,
+      outputs: observation.available_outputs,
+      metadata: observation.metadata,
+      ...fields,
+    },
   });
 
-/** Any number of equations, by their left sides, in the two fields of an action. */
-export function asFields(written) {
-  const [equation, ...others] = Object.entries(written).map(([left, right]) => `${left} = ${right}`);
-  return { equation, equation_secondary: others.join("; ") || undefined };
+/** What was graded; else what is being typed, as fitted if it has been; else the latest hypothesis. */
+function drawnFields(episode) {
+  const { hypotheses, result } = episode.observation;
+  if (result) return Object.keys(result.claim).length ? asFields(result.claim) : null;
+  const typed = episode.draft && typedFields(episode);
+  const hypothesis = typed ? typed.constants && fitOf(episode, typed) : hypotheses.at(-1);
+  return hypothesis ? fieldsOf(hypothesis) : typed;
 }
 
-export const fieldsOf = (hypothesis) => ({
-  equation: hypothesis.read_as,
-  equation_secondary: hypothesis.read_as_secondary,
-});
-
-/** What was graded; else what is being typed; else the latest hypothesis. */
-function drawnFields() {
-  const { hypotheses, result } = shown().observation;
-  if (Object.keys(result?.claim ?? {}).length) return asFields(result.claim);
-  if (!state.watched && (state.draft.equation || state.draft.equation_secondary)) return state.draft;
-  return hypotheses.length ? fieldsOf(hypotheses.at(-1)) : null;
-}
-
-function curveAlong([low, high], isLog) {
-  const shares = Array.from({ length: CURVE_POINTS }, (_, index) => index / (CURVE_POINTS - 1));
-  return shares.map((share) => (isLog && low > 0 ? low * (high / low) ** share : low + share * (high - low)));
-}
-
-async function predict() {
-  const { observation } = shown();
-  const fields = drawnFields();
-  if (!fields) return null;
-  const log = observation.experiment_log;
+/** The slice through the controls' settings, along the x axis. */
+function slice({ input_ranges: ranges, available_inputs: inputs }) {
   const { x, logX } = state.axes;
-  const curve = curveAlong(observation.input_ranges[x], logX);
-  const column = (name) => [
-    ...log.map((row) => row.inputs[name]),
-    ...curve.map((value) => (name === x ? value : state.point[name])),
-  ];
-  const points = Object.fromEntries(observation.available_inputs.map((name) => [name, column(name)]));
+  const [low, high] = ranges[x];
+  const shares = Array.from({ length: CURVE_POINTS }, (_, index) => index / (CURVE_POINTS - 1));
+  const curve = shares.map((share) => (logX && low > 0 ? low * (high / low) ** share : low + share * (high - low)));
+  return Object.fromEntries(inputs.map((name) => [name, name === x ? curve : curve.map(() => state.point[name])]));
+}
+
+async function predict(episode) {
+  const { observation } = episode;
+  const { x } = state.axes;
+  const { panels = [] } = state.prediction ?? {};
+  let fields, problem;
   try {
-    const { equations, values, error } = await read(observation, { ...fields, points });
-    const part = (...ends) => Object.fromEntries(Object.entries(values).map(([name, all]) => [name, all.slice(...ends)]));
-    return { fields, equations, error, x, curve, atReadings: part(0, log.length), onCurve: part(log.length) };
+    fields = drawnFields(episode);
   } catch (error) {
-    const message = error.message || "The server cannot be reached, so this has not been read.";
-    return { fields, equations: [], error: { message }, atReadings: {}, onCurve: {} };
+    if (!(error instanceof Slip)) throw error;
+    problem = error.message;
+  }
+  // A kind that sends panels has no use for the slice.
+  const points = panels.length ? undefined : slice(observation);
+  try {
+    const answer = await read(observation, { ...fields, points, log: observation.experiment_log, focus: { along: x, at: state.point } });
+    if (fields && answer.error) problem = inPageWords(answer.error.message);
+    return { ...answer, code: answer.error?.code, problem, x, curve: points?.[x] };
+  } catch (error) {
+    if (fields) problem = error.message || "The server cannot be reached, so this has not been read.";
+    return { equations: [], values: {}, residuals: {}, panels, problem };
   }
 }
 
 let timer;
 let asked = 0;
 
-view((episode) => [episode.observation, state.draft, state.point, state.axes.x, state.axes.logX], () => {
+const typed = ({ draft = {} }) => ["equation", "secondary", "split", "threshold", "constants"].map((name) => draft[name]);
+
+view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX], () => {
   const turn = ++asked;
   clearTimeout(timer);
   timer = setTimeout(async () => {
-    const prediction = await predict();
+    const prediction = shown() && (await predict(shown()));
     if (turn === asked) update({ prediction });
   }, PAUSE_MS);
 });
+
+/** The standard deviation of a reading of that size. */
+export function sigmaOf({ noise, metadata }, value) {
+  const { relative, floor } = metadata.instrument ?? {};
+  return relative ? Math.hypot(floor, relative * value) : noise;
+}

@@ -1,19 +1,19 @@
 // The readings as a plot and a table, with the hypothesis over them and its residuals.
 
 import { isOnSlice } from "./bench.js";
-import { axis, draw, heading, plain, scaleOf, span, spanOf } from "./charts.js";
+import { axis, draw, heading, invitation, plain, scaleOf, span, spanOf } from "./charts.js";
 import { byId, count, fill, options, readingsTable, settings } from "./dom.js";
+import { sigmaOf } from "./prediction.js";
 import { shown, state, update, view } from "./state.js";
 
 const SIGMAS = 2;
-const INVITATION = {
-  text: "Run an experiment or a sweep,<br>and the readings appear here.", showarrow: false, font: { size: 15 },
-  xref: "paper", yref: "paper", x: 0.5, y: 0.62, borderpad: 8,
-};
 
+const largest = (misses) => (misses.includes(null) ? null : misses.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a)));
+
+/** For each reading. Of a run, it is the largest. */
 function residuals(log, output) {
-  const predicted = state.prediction?.atReadings[output];
-  return predicted && log.map((row, index) => (predicted[index] == null ? null : row.outputs[output] - predicted[index]));
+  const rows = state.prediction?.residuals[output];
+  return rows && log.map((_, index) => (rows[index] ? largest(rows[index]) : null));
 }
 
 function figure(observation, colour) {
@@ -29,7 +29,7 @@ function figure(observation, colour) {
   const opacity = log.map((row) => (isOnSlice(row.inputs) ? 1 : 0.4));
   const dots = { x: xs, mode: "markers", hovertext, hoverinfo: "text", cliponaxis: false };
   const traces = [{ ...dots, name: "readings", y: ys, marker: { size: 10, color: colour("accent"), opacity, line: { width: 0 } } }];
-  const curve = prediction?.x === x && prediction.onCurve[y];
+  const curve = prediction?.x === x && prediction.values[y];
   const isEmpty = !log.length && !curve;
   const [low, high] = observation.input_ranges[x];
   const cursor = { type: "line", x0: state.point[x], x1: state.point[x], yref: "paper", y0: 0, y1: 1, layer: "below" };
@@ -38,7 +38,7 @@ function figure(observation, colour) {
     xaxis: axis(titled(x), span(low, high, logX)),
     yaxis: axis("", { range: [-1, 1], showticklabels: !isEmpty, ...spanOf(ys, curve || [], logY) }),
     shapes: [{ ...cursor, line: { color: colour("edge"), width: 1, dash: "dot" } }],
-    annotations: [heading(titled(y)), ...(isEmpty ? [{ ...INVITATION, bgcolor: colour("card") }] : [])],
+    annotations: [heading(titled(y)), ...(isEmpty ? [invitation("Run an experiment or a sweep,<br>and the readings appear here.")] : [])],
   };
   if (!curve) return { traces, layout };
 
@@ -47,13 +47,14 @@ function figure(observation, colour) {
   traces.unshift({ name: "hypothesis", x: prediction.curve, y: curve, mode: "lines", line, hoverinfo: "x+y" });
   if (!log.length) return { traces, layout };
   // Where each reading has its own noise, one band fits all only in units of that.
-  const { relative, floor } = observation.metadata.instrument ?? {};
-  const unit = (index) => (relative ? Math.hypot(floor, relative * ys[index]) || 1 : 1);
-  const misses = residuals(log, y).map((miss, index) => miss && miss / unit(index));
+  const { relative } = observation.metadata.instrument ?? {};
+  const plainMisses = residuals(log, y);
+  const misses = plainMisses.map((miss, index) => (miss && relative ? miss / (sigmaOf(observation, ys[index]) || 1) : miss));
+  const predicted = plainMisses.map((miss, index) => (miss === null ? null : ys[index] - miss));
   const band = SIGMAS * (relative ? 1 : observation.noise);
   traces.push(
     {
-      ...dots, name: "predicted", y: prediction.atReadings[y], cliponaxis: true,
+      ...dots, name: "predicted", y: predicted, cliponaxis: true,
       marker: { size: 15, symbol: "circle-open", color: claim, opacity },
     },
     { ...dots, name: "residuals", y: misses, yaxis: "y2", marker: { size: 7, color: claim } },
@@ -72,7 +73,7 @@ function figure(observation, colour) {
 function caption(log) {
   const { x, y, logY } = state.axes;
   const { [x]: _, ...held } = state.point;
-  const hasCurve = Boolean(state.prediction?.onCurve[y]);
+  const hasCurve = Boolean(state.prediction?.values[y]);
   const hidden = logY ? log.filter((row) => row.outputs[y] <= 0).length : 0;
   const what = hasCurve ? "The curve and the solid dots are" : "Solid dots are";
   return [
@@ -102,7 +103,8 @@ view((episode) => [episode.observation, state.axes, state.point, state.predictio
 
 view((episode) => [episode.observation, state.prediction], ({ observation }) => {
   const { experiment_log: log, available_inputs: inputs, available_outputs: outputs } = observation;
-  const columns = outputs.map((name) => [outputs.length > 1 ? `Residual ${name}` : "Residual", residuals(log, name)]);
+  const title = log[0]?.series ? "Worst residual" : "Residual";
+  const columns = outputs.map((name) => [outputs.length > 1 ? `${title} ${name}` : title, residuals(log, name)]);
   const extra = Object.fromEntries(columns.filter(([, values]) => values));
   fill(byId("readings"), log.length > 0 && readingsTable(log, inputs, outputs, extra));
 });

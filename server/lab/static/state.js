@@ -3,15 +3,19 @@
 export const state = {
   tasks: [],
   hasSecret: false,
-  /** The visitor's episode: `{id, options, observation, journal}`, with a journal entry for each step. */
+  /**
+   * The visitor's episode: `{id, session, options, steps, observation, journal, review, pending, draft}`.
+   * `steps` is its whole budget, `pending` the requests that have no answer yet, and `draft` all that is typed.
+   */
   own: null,
+  /** The one that it replaced, to go back to. */
+  previous: null,
   /** The scientist's episode up to some step, in the same shape, while it is being watched. */
   watched: null,
   /** The controls' values, by input. */
   point: {},
   axes: { x: null, y: null, logX: false, logY: false },
-  /** The equation fields as typed, and the server's reading of what is drawn. */
-  draft: {},
+  /** The server's reading of the equation that is drawn, with any panels of the world's own kind. */
   prediction: null,
 };
 

@@ -1,6 +1,6 @@
-// What a tab keeps over a reload: its session's name, its episode and the server's token.
+// What a tab keeps over a reload: its episodes, its link and the server's token.
 
-const PREFIX = `science-env:1:${new URL(".", location).pathname}:`;
+const PREFIX = `science-env:2:${new URL(".", location).pathname}:`;
 const TWIN_WAIT_MS = 150;
 // An iframe may be denied storage. The page then works until it is reloaded.
 const memory = new Map();
@@ -26,21 +26,22 @@ export function keep(name, value) {
 export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** Name this tab's session. A duplicated tab inherits the storage, so it asks whether the name is in use. */
-export async function claimSession() {
+/** `{own, previous}`. A duplicated tab inherits the storage, so it asks whether they are in play elsewhere. */
+export async function keptEpisodes() {
   const channel = new BroadcastChannel(PREFIX);
   let isTaken = false;
   channel.onmessage = ({ data }) => {
-    if (data.asks === recall("session")) channel.postMessage({ holds: data.asks });
-    isTaken ||= data.holds === recall("session");
+    if (data.asks === recall("tab")) channel.postMessage({ holds: data.asks });
+    isTaken ||= data.holds === recall("tab");
   };
-  if (recall("session")) {
-    channel.postMessage({ asks: recall("session") });
+  if (recall("tab")) {
+    channel.postMessage({ asks: recall("tab") });
     await new Promise((resolve) => setTimeout(resolve, TWIN_WAIT_MS));
   }
-  if (isTaken || !recall("session")) {
-    keep("session", `lab-${randomName()}`);
-    keep("episode", null);
-    keep("pending", null);
+  if (isTaken || !recall("tab")) {
+    keep("tab", randomName());
+    keep("own", null);
+    keep("previous", null);
   }
+  return { own: recall("own"), previous: recall("previous") };
 }

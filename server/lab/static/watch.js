@@ -1,6 +1,7 @@
 // Watching the scientist: the server plays a whole episode, and the page shows it a step at a time.
 
 import { persist } from "./api.js";
+import { setDials } from "./dials.js";
 import { byId, describeAction, fill } from "./dom.js";
 import { complain } from "./notice.js";
 import { state, update } from "./state.js";
@@ -8,7 +9,7 @@ import { randomName } from "./tab.js";
 
 const STEP_MS = 800;
 const PATIENCE_MS = 180_000;
-/** `{id, options, transcript, taken}` */
+/** `{id, options, transcript, taken, leaving}` */
 let show = null;
 let timer = null;
 
@@ -18,7 +19,8 @@ function frame({ id, options, transcript, taken }) {
   const steps = transcript.steps.slice(0, taken);
   const all = (field) => steps.map((step) => step[field]).filter(Boolean);
   const rows = steps.flatMap((step) => (step.experiment ? [step.experiment] : step.batch ?? []));
-  const used = steps.reduce((sum, step) => sum + (step.batch?.length || 1), 0);
+  let used = 0;
+  const journal = steps.map((step) => ({ ...step, step: (used += step.batch?.length || 1) }));
   const observation = {
     ...opening,
     experiment_log: [...opening.experiment_log, ...rows],
@@ -30,7 +32,7 @@ function frame({ id, options, transcript, taken }) {
     message: steps.at(-1)?.message ?? "",
     result: taken === transcript.steps.length ? transcript.result : null,
   };
-  return { id, options, observation, verdict, journal: steps.map((step, index) => ({ ...step, step: index + 1 })) };
+  return { id, options, observation, verdict, journal, steps: opening.steps_remaining };
 }
 
 function setPlaying(isPlaying) {
@@ -53,27 +55,31 @@ function goTo(taken) {
   showControls(taken < steps.length);
   if (taken === steps.length) setPlaying(false);
   const watched = frame(show);
-  update({ watched, point: watched.observation.experiment_log.at(-1)?.inputs ?? state.point });
+  update({ watched });
+  setDials(watched.observation.experiment_log.at(-1)?.inputs ?? {});
 }
 
 export function leave() {
+  show?.leaving.abort();
   show = null;
   setPlaying(false);
   byId("watching").hidden = true;
   document.body.classList.remove("watching");
   update({ watched: null });
+  if (!state.own) byId("laboratory").hidden = byId("result").hidden = true;
 }
 
 export async function watch(options) {
   leave();
-  const mine = (show = { id: randomName(), options });
+  const mine = (show = { id: randomName(), options, leaving: new AbortController() });
   fill(byId("watch-caption"), "At work…");
   showControls(false);
   byId("watching").hidden = false;
   try {
-    mine.transcript = await persist("lab/scientist", options, PATIENCE_MS);
+    mine.transcript = await persist("lab/scientist", { body: options, signal: mine.leaving.signal, timeoutMs: PATIENCE_MS });
   } catch (error) {
-    if (show === mine) leave();
+    if (show !== mine) return;
+    leave();
     return complain("The scientist cannot play that.", error.message);
   }
   if (show !== mine) return;

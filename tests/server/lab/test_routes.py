@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from science_env.environment import ScienceEnvironment
-from science_env.evaluation.report.assets import plotly_script
+from science_env.evaluation.report.assets import PLOTLY, installed
 from science_env.server import create_app
 from science_env.server.lab import scientist as page_scientist
 from science_env.server.lab.equations import MAX_POINTS
@@ -47,7 +47,7 @@ def test_only_the_pages_files_are_served(client, name):
 
 def test_plotly_is_compressed_and_cacheable(client):
     reply = client.get("/lab/plotly.js")
-    assert reply.content == plotly_script()
+    assert reply.content == installed(PLOTLY).read_bytes()
     assert reply.num_bytes_downloaded < len(reply.content) / 2
     assert "max-age" in reply.headers["cache-control"]
     assert client.get("/lab/plotly.js", headers={"If-None-Match": reply.headers["etag"]}).status_code == 304
@@ -63,7 +63,7 @@ def test_a_client_without_gzip_gets_plain_text(client, accepted):
 def test_serving_plotly_does_not_import_it():
     program = (
         "import sys; from science_env.server import create_app;"
-        "from science_env.server.lab import page; create_app(); page.plotly_script();"
+        "from science_env.server.lab import page; create_app(); page._packed('plotly.js');"
         "sys.exit(bool({'plotly', 'scipy', 'jinja2', 'sympy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -1,0 +1,39 @@
+"""An episode looked back on, for a person: its calls, and why it scored as it did."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from ..graders import Grade, Statement
+from ..graders.losses import causes
+from ..graders.rules import counts_notes
+
+
+class Call(BaseModel):
+    step: int = Field(description="The steps used, once it was taken.")
+    action: dict[str, Any] = Field(description="As it was read. Empty if it was refused.")
+    reward: float
+    error: dict[str, str] | None
+
+
+class Review(BaseModel):
+    causes: dict[str, str] = Field(description="For each component that lost points, why.")
+    notes: list[list[Literal["true", "false", "unproven", "withdrawn"]]] = Field(
+        description="For each note, a verdict on each of its statements. Empty where notes are not graded."
+    )
+
+
+def review_of(grade: Grade, notes: Sequence[Sequence[Statement]]) -> Review:
+    verdicts = grade.world.law.kind.verdicts(grade.world, grade.evidence) if counts_notes(grade.task) else {}
+
+    def word(statement: Statement) -> str:
+        if statement not in verdicts:
+            return "withdrawn"
+        if verdicts[statement] > 0:
+            return "true"
+        # What fails over a whole regime may hold where the note said.
+        return "false" if verdicts[statement] and not statement.regime else "unproven"
+
+    judged = [list(map(word, note)) for note in notes] if verdicts else []
+    return Review.model_validate({"causes": causes(grade), "notes": judged})

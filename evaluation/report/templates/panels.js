@@ -1,0 +1,78 @@
+// The panels that a kind of system sends. Nothing here knows which kind that was.
+
+import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./charts.js";
+import { el, settings } from "./dom.js";
+
+const TRUSTED = ["law", "readings", "archive"];
+
+function styled({ role, x, y, run }, log, colour) {
+  const isRun = run != null;
+  const color = isRun ? seriesColour(run) : colour({ law: "accent", readings: "accent", archive: "soft" }[role] ?? "claim");
+  const line = (style) => ({ mode: "lines", line: { color, simplify: false, ...style } });
+  const dots = (style) => ({ mode: "markers", marker: { color, ...style } });
+  const looks = isRun
+    ? {
+      claim: { ...line({ width: 1.8 }), showlegend: false },
+      readings: {
+        ...dots({ size: 7, symbol: x.map((_, index) => (index ? "circle" : "square-open")) }),
+        mode: "lines+markers", line: { color, width: 0.8, dash: "dot" }, name: `run ${run + 1}`,
+      },
+    }
+    : {
+      law: line({ width: 3 }),
+      claim: line({ width: 2.5, dash: "6px,5px" }),
+      predictions: dots({ size: 15, symbol: "circle-open" }),
+      readings: { ...dots({ size: 9 }), hovertext: log.map((row) => `step ${row.step}`) },
+      archive: dots({ size: 9, symbol: "diamond" }),
+    };
+  return { name: role, meta: role, x, y, legendgroup: String(run ?? role), hoverinfo: "x+y+name+text", ...looks[role] };
+}
+
+/** Where experiments were allowed, with a tick at each. */
+function shading({ probed, input, x }, log, colour) {
+  if (!probed) return { ticks: [], shapes: [] };
+  const band = { type: "rect", x0: probed[0], x1: probed[1], yref: "paper", y0: 0, y1: 1, layer: "below" };
+  const edge = (at) => ({ ...band, type: "line", x0: at, x1: at, layer: "above", line: { color: colour("edge"), width: 1, dash: "dot" } });
+  const ticks = {
+    name: "probes", showlegend: false, x: log.map((row) => row.inputs[input]), y: log.map(() => 0.03), yaxis: "y2",
+    mode: "markers", marker: { symbol: "line-ns-open", size: 10, color: colour("ink") }, hoverinfo: "x",
+  };
+  const edges = probed.filter((at) => at > x[0] && at < x.at(-1));
+  return { ticks: [ticks], shapes: [{ ...band, fillcolor: colour("accent"), opacity: 0.09, line: { width: 0 } }, ...edges.map(edge)] };
+}
+
+export function panelPlot(panel, log, isLog, colour) {
+  const { x } = panel;
+  const curves = ["law", "claim"].filter((role) => panel[role]).map((role) => ({ role, x, y: panel[role] }));
+  const traces = [...curves, ...panel.traces].filter((trace) => trace.x.length);
+  const values = (side, isTrusted) => traces.filter(({ role }) => TRUSTED.includes(role) === isTrusted).flatMap((trace) => trace[side]);
+  const extent = (side, isLogAxis) => spanOf(values(side, true), values(side, false), isLogAxis);
+  const { ticks, shapes } = shading(panel, log, colour);
+  const isEmpty = !traces.length;
+  return {
+    traces: [...traces.map((trace) => styled(trace, log, colour)), ...ticks],
+    layout: {
+      showlegend: true,
+      legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", tracegroupgap: 0 },
+      xaxis: axis(panel.input, {
+        showticklabels: !isEmpty,
+        ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, 0.01) : extent("x", panel.log)),
+      }),
+      yaxis: axis("", { showticklabels: !isEmpty, ...extent("y", isLog) }),
+      yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
+      annotations: [heading(panel.output), ...(isEmpty ? [invitation("Run an experiment.")] : [])],
+      shapes,
+    },
+  };
+}
+
+export const panelLabel = ({ output, input }) => `${output} against ${input}`;
+
+export const panelCaption = ({ held }) => Object.keys(held).length > 0 && `at ${settings(held)}`;
+
+export const panelFigures = (panels, log, isLog = false) => panels.map((panel) => el(
+  "figure",
+  {},
+  plot(panelLabel(panel), (colour) => panelPlot(panel, log, isLog, colour)),
+  el("figcaption", {}, panelCaption(panel)),
+));

@@ -1,0 +1,123 @@
+// Writing a hypothesis, seeing how it is read, and recording, fitting or submitting it.
+
+import { fitOf, layoutOf, typedFields } from "./claim.js";
+import { byId, count, el, fill, hint, number } from "./dom.js";
+import { setDraft } from "./draft.js";
+import { equations } from "./equation.js";
+import { move, say } from "./moves.js";
+import { sigmaOf } from "./prediction.js";
+import { state, taskOf, view } from "./state.js";
+import { Slip } from "./words.js";
+
+const REPLY = "theory-reply";
+const GOOD_SIGMAS = 2;
+const SPELLED = { α: "alpha", β: "beta", γ: "gamma" };
+
+const spelled = (name) => SPELLED[name] ?? name;
+const leftSides = ({ metadata }) => metadata.left_sides;
+
+function example(observation) {
+  const { available_inputs: [first, second = first], available_outputs: outputs, metadata } = observation;
+  if (leftSides(observation)) {
+    const rates = outputs.map((name, index) => `${spelled(name)}' = ${index ? "…" : `-0.5 ${spelled(name)} + h`}`);
+    return [...rates, `h' = ${spelled(first)} - h`, "h(0) = 1"].join("\n");
+  }
+  return `such as ${metadata.theory ? "theory" : `2 ${spelled(first)}`} + 0.5 ${spelled(second)}^2`;
+}
+
+/** Each box is as high as its text, or as its example. */
+function grow(box) {
+  box.rows = (box.value || box.placeholder).split("\n").length;
+  while (box.scrollHeight > box.clientHeight + 1 && box.rows < 20) box.rows += 1;
+}
+
+view((episode) => [episode.id], ({ observation }) => {
+  const { available_inputs: inputs, available_outputs: outputs } = observation;
+  say(REPLY, "");
+  byId("equation").placeholder = example(observation);
+  fill(byId("equation-label"), leftSides(observation) ? "" : `${outputs[0]} =`);
+  fill(byId("threshold-label"), `from ${inputs[0]} =`);
+  fill(byId("secondary-label"), outputs.length > 2 ? `${outputs.slice(1).join(" = …; ")} = …` : `${outputs.at(-1)} =`);
+  byId("lines-hint").hidden = !leftSides(observation);
+  byId("confidence-field").hidden = !("calibration" in (taskOf(observation)?.rubrics[observation.metadata.grading] ?? {}));
+});
+
+view((episode) => [episode.id, episode.draft, episode.observation], (episode) => {
+  const { draft = {}, observation } = episode;
+  const { canSplit, isSplit, hasSecond, canFit } = layoutOf(episode);
+  byId("split-field").hidden = !canSplit;
+  byId("threshold-field").hidden = !isSplit;
+  byId("secondary-field").hidden = !hasSecond;
+  byId("constants-field").hidden = !canFit;
+  fill(byId("record"), canFit && draft.constants?.trim() ? "Fit" : "Record");
+  fill(byId("confidence-value"), `${draft.confidence ?? 100}%`);
+  const target = draft.editing ?? observation.hypotheses.at(-1)?.id;
+  Object.assign(fill(byId("revise"), `Revise ${target}`), { hidden: !target, value: target ?? "" });
+  document.querySelectorAll("#claim textarea").forEach(grow);
+});
+
+function agreement(observation, residuals) {
+  const log = observation.experiment_log;
+  const misses = Object.entries(residuals).flatMap(([name, rows]) =>
+    rows.flatMap((row, index) => row.map((miss) => [miss, sigmaOf(observation, log[index]?.outputs[name])])));
+  if (!misses.length) return null;
+  if (misses.some(([miss]) => miss === null)) return el("p", { class: "hint bad" }, "Not finite at some readings.");
+  const rms = (values) => Math.hypot(...values) / Math.sqrt(values.length);
+  const sigmas = rms(misses.map(([miss, sigma]) => miss / sigma));
+  return el(
+    "p",
+    { class: sigmas <= GOOD_SIGMAS ? "hint good" : "hint" },
+    `RMS error ${number(rms(misses.map(([miss]) => miss)), 3)} on ${count(log.length, "reading")}`,
+    Number.isFinite(sigmas) ? `: ${number(sigmas, 2)} times the noise.` : ".",
+  );
+}
+
+view((episode) => [episode.id, state.prediction], (episode) => {
+  const { problem, code, equations: read = [], residuals } = state.prediction ?? {};
+  const couldFit = code === "unfitted_constant" && layoutOf(episode).canFit;
+  if (problem) return fill(byId("preview"), el("p", { class: "hint bad" }, problem, couldFit && " Or list them under Fit."));
+  fill(
+    byId("preview"),
+    read.length
+      ? [equations(read), agreement(episode.observation, residuals)]
+      : hint("Type Python, LaTeX or plain maths. It is typeset and drawn as you type, at no cost."),
+  );
+});
+
+function claimed() {
+  const fields = typedFields(state.own);
+  if (fields) return fields;
+  byId("equation").focus();
+  throw new Slip("Type an equation first.");
+}
+
+/** A hypothesis with an old name replaces its namesake whole, where a revision would keep what it leaves out. */
+async function record(id) {
+  const observation = await move(REPLY, () => ({ action_type: "form_hypothesis", hypothesis_id: id, ...claimed() }));
+  if (!observation) return;
+  setDraft({ editing: undefined });
+  say(REPLY, `Recorded as ${observation.hypotheses.at(-1).id}. ${observation.message.match(/Fits left: \d+\.$/) ?? ""}`);
+}
+
+function submission() {
+  const fields = claimed();
+  const fitted = fields.constants && fitOf(state.own, fields);
+  if (fields.constants && !fitted) throw new Slip("Fit the constants first, or write numbers for them and empty the list.");
+  const { confidence } = state.own.draft;
+  return { action_type: "submit", ...(fitted ? { hypothesis_id: fitted.id } : fields), confidence: confidence && confidence / 100 };
+}
+
+byId("claim").addEventListener("input", () => say(REPLY, ""));
+byId("claim").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || event.target.localName !== "textarea") return;
+  const isNewLine = !(event.ctrlKey || event.metaKey) && (event.shiftKey || leftSides(state.own.observation));
+  if (isNewLine) return;
+  event.preventDefault();
+  record();
+});
+byId("claim").addEventListener("submit", (event) => {
+  event.preventDefault();
+  record();
+});
+byId("revise").addEventListener("click", () => record(byId("revise").value));
+byId("submit").addEventListener("click", () => move(REPLY, submission));

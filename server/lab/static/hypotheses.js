@@ -1,0 +1,80 @@
+// The hypotheses on record, and the form of the law where the prior tells it.
+
+import { actionOf, asFields, fieldsOf, layoutOf } from "./claim.js";
+import { byId, constantChips, describeFit, el, fill, hint } from "./dom.js";
+import { setDraft } from "./draft.js";
+import { equations } from "./equation.js";
+import { read } from "./prediction.js";
+import { isPlayable, view } from "./state.js";
+
+const typeset = new Map();
+
+/** A node that shows the fields as text, and typeset once the server has answered. */
+export function typesetLater(observation, fields) {
+  const key = JSON.stringify([fields, observation.metadata.theory]);
+  const node = el("div", {}, el("code", {}, [fields.equation, fields.equation_secondary].filter(Boolean).join("; ")));
+  if (!typeset.has(key)) typeset.set(key, read(observation, fields));
+  typeset.get(key).then(
+    (answer) => answer.error || fill(node, equations(answer.equations)),
+    () => typeset.delete(key),
+  );
+  return node;
+}
+
+/** Put an action's fields into the editor. */
+function edit(episode, { equation, equation_secondary: second, claimed_threshold: threshold, constants = "" }, editing) {
+  const split = threshold !== undefined && Boolean(second);
+  const { hasSecond } = layoutOf({ ...episode, draft: { split } });
+  const lines = hasSecond ? [equation] : [equation, ...(second?.split("; ") ?? [])];
+  const secondary = (hasSecond && second) || "";
+  setDraft({ equation: lines.join("\n"), secondary, split, threshold: String(threshold ?? ""), constants, editing });
+  byId("equation").focus();
+}
+
+/** As it was sent if that states all of it, and else as it was read. */
+function editable(episode, hypothesis) {
+  const action = actionOf(episode, hypothesis);
+  const guesses = Object.entries(action.constants ?? {}).map(([name, guess]) => (guess === null ? name : `${name} = ${guess}`));
+  const needsThreshold = layoutOf(episode).canSplit && action.equation_secondary && action.claimed_threshold === undefined;
+  const isWhole = (action.action_type === "form_hypothesis" || action.constants) && !needsThreshold;
+  return isWhole ? { ...action, constants: guesses.join(", ") } : fieldsOf(hypothesis);
+}
+
+const quietly = (label, name, onclick) => isPlayable() && el("button", { class: "quiet push", "aria-label": name, onclick }, label);
+
+function entry(episode, hypothesis) {
+  const { id, fit, constants = {}, glitches = [] } = hypothesis;
+  const wild = glitches.map((row) => episode.observation.experiment_log[row]?.step);
+  return el(
+    "li",
+    {},
+    el(
+      "div",
+      { class: "row" },
+      el("b", { class: "text" }, id),
+      el("span", { class: "hint fit" }, describeFit(fit)),
+      quietly("Edit", `Edit ${id}`, () => edit(episode, editable(episode, hypothesis), id)),
+    ),
+    typesetLater(episode.observation, fieldsOf(hypothesis)),
+    constantChips(constants),
+    wild.length > 0 && hint(`The fit left out wild values of step ${wild.join(", ")}.`),
+  );
+}
+
+function given(episode) {
+  const { form } = episode.observation.metadata;
+  if (!form) return null;
+  const fields = { ...asFields(form.equations), constants: form.constants.join(", ") };
+  return [
+    el("div", { class: "row" }, hint("You are told the form. Find its constants."), quietly("Edit", "Edit the form", () => edit(episode, fields))),
+    typesetLater(episode.observation, fields),
+  ];
+}
+
+view((episode) => [episode.id], () => typeset.clear());
+
+view((episode) => [episode.id, episode.observation.result], (episode) => fill(byId("given-form"), given(episode)));
+
+view((episode) => [episode.observation], (episode) => {
+  fill(byId("hypotheses"), episode.observation.hypotheses.map((hypothesis) => entry(episode, hypothesis)).reverse());
+});

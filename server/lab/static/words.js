@@ -1,0 +1,41 @@
+// Between a visitor's words and the server's: numbers as people type them, and messages without API fields.
+
+import { number } from "./dom.js";
+
+const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const MAY_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+
+/** What a visitor got wrong, in words for them. It costs no step. */
+export class Slip extends Error {}
+
+export const plainSigns = (text) => text.normalize("NFKC").replace(/[−–—]/g, "-").trim();
+
+/** A typed number, with a decimal point or comma. Its range may tell whether 2,500 is two and a half. */
+export function readNumber(name, text, [low, high]) {
+  // A superscript would become more digits.
+  const plain = /[⁰¹²³⁴-⁹]/.test(text) ? text : plainSigns(text).replace(/^([-+])\s+/, "$1");
+  if (!plain) throw new Slip(`Type a number for ${name}.`);
+  const spellings = [plain.replace(",", "."), ...(MAY_BE_THOUSANDS.test(plain) ? [plain.replace(",", "")] : [])];
+  if (!DECIMAL.test(spellings[0])) throw new Slip(`${name} must be a number such as 2.5 or 1e-3, not “${text.trim()}”.`);
+  const meant = [...new Set(spellings.map(Number))].filter((value) => low <= value && value <= high);
+  if (!meant.length) throw new Slip(`${name} must be from ${number(low, 12)} to ${number(high, 12)}, not ${text.trim()}.`);
+  if (meant.length > 1) throw new Slip(`Is ${name} ${meant[0]} or ${meant[1]}? Type it so.`);
+  return meant[0];
+}
+
+const PAGE_WORDS = [
+  [/^equation: /, ""],
+  [/^equation_secondary: /, "In the second equation: "],
+  [/^theory: /, "In the theory: "],
+  [/Give one each in equation and equation_secondary/, "Give one for each output"],
+  [/constants is a list of names.*/, "List the constants to fit as a, b, or with starting guesses as a = 2, b = 0.5."],
+  [/Or list them as a hypothesis's constants, to have them fitted/, "Or list them under Fit"],
+  [/^flag_observation needs observation_text:/, "Type"],
+  [/^equation has/, "The equation has"],
+  [/^equation_secondary has/, "The second equation has"],
+  [/^observation_text has/, "The note has"],
+  [/^constants has/, "The list of constants has"],
+  [/^(form_hypothesis|submit) needs an equation.*/, "Type an equation first."],
+];
+
+export const inPageWords = (message) => PAGE_WORDS.reduce((text, [theirs, ours]) => text.replace(theirs, ours), message);
