@@ -156,6 +156,10 @@ class Experiment(BaseModel):
     series: dict[str, list[float]] | None = Field(None, description="Where a reading is a run over time.")
     theory: float | None = Field(None, description="The standing theory's value, where a task has one.")
 
+    def samples(self, output: str) -> list[float]:
+        """All that was read of an output: its series, or its one value."""
+        return (self.series or {}).get(output) or [self.outputs[output]]
+
 
 class Residual(BaseModel):
     """A reading minus the hypothesis's value for it."""

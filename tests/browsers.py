@@ -55,6 +55,17 @@ def assert_fits_the_width(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
+def assert_equations_are_whole(page):
+    """None is cut off or shrunk, or has fallen back to plain text."""
+    page.wait_for_function(
+        "() => [...document.querySelectorAll('.equation')].every((it) => it.scrollWidth <= it.clientWidth)"
+    )
+    sizes = page.locator(".equation math").evaluate_all(
+        "all => all.map((each) => getComputedStyle(each).fontSize)"
+    )
+    assert (set(sizes), page.locator(".equation code").count()) == ({"16px"}, 0)
+
+
 def traces(plot):
     """What a plot draws, by the name of each trace."""
     expect(plot.locator(".main-svg").first).to_be_visible()

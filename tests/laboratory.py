@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 from playwright.sync_api import expect
 
+from .servers import http
+
 HARMONIC = "-3.7 alpha + 0.5 β²"
 # What huggingface.co allows a Space's iframe, less the clipboard.
 _FRAME = '<link rel="icon" href="data:,"><iframe width="1200" height="850" src="{}" sandbox="{}"></iframe>'
@@ -45,6 +47,32 @@ def submit(page, equation):
 def score(page):
     expect(page.locator("#result .statement")).to_have_count(2)
     return float(page.locator("#result .score").inner_text())
+
+
+def ready(page, url, query="reference=true", **more):
+    """Open the page, and wait for its episode."""
+    enter(page, url, query, **more)
+    expect(page.locator("#input-0")).to_be_visible()
+
+
+def note(page, text):
+    before = page.locator("#flags li").count()
+    page.fill("#note", text)
+    page.press("#note", "Enter")
+    expect(page.locator("#flags li")).to_have_count(before + 1)
+
+
+def steps_taken(url, name):
+    with http(url, name) as client:
+        return client.get("/state").json()["step_count"]
+
+
+def from_elsewhere(page, url, *actions):
+    """Step the tab's episode as curl would, and come back to the tab."""
+    with http(url, session(page)) as client:
+        last = [client.post("/step", json=action).json()["observation"] for action in actions][-1]
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#journal > li > span:first-child").last).to_have_text(str(last["steps_used"]))
 
 
 def session(page):

@@ -50,7 +50,10 @@ def _names(opening: Observation) -> Names:
 def _gives_readings(world: World, transcript: Transcript) -> bool:
     names = world.names
     log = (
-        ({name: row.inputs[name] for name in names.inputs}, [row.outputs[name] for name in names.outputs])
+        (
+            {name: row.inputs[name] for name in names.inputs},
+            [value for name in names.outputs for value in row.samples(name)],
+        )
         for row in transcript.experiments
     )
     return world.gives(world.instrument_at(transcript.options.noise), log)

@@ -154,8 +154,9 @@ def _residuals(claim: System, query: EquationQuery, samples: int) -> dict[str, l
 
     def misses(output: int, name: str) -> Iterator[Curve]:
         for row, predicted in zip(query.log, predictions, strict=True):
-            read = (row.series or {}).get(name) or [row.outputs[name]]
-            yield _finite(map(operator.sub, read, predicted[output * samples : (output + 1) * samples]))
+            yield _finite(
+                map(operator.sub, row.samples(name), predicted[output * samples : (output + 1) * samples])
+            )
 
     return {
         name: list(misses(output, name)) for output, name in enumerate(query.outputs) if claim.covers(output)

@@ -17,7 +17,7 @@ from .system import Motion
 def support(world: World[Motion], opening: Observation, log: Sequence[Experiment]) -> Support:
     law, instrument = world.law, world.instrument_at(opening.noise / world.noise if world.noise else 1.0)
     probes = [row.inputs for row in log]
-    readings = [[value for name in law.measured for value in (row.series or {})[name]] for row in log]
+    readings = [[value for name in law.measured for value in row.samples(name)] for row in log]
     errors: dict[str, float | None] = dict.fromkeys(law.constants)
     fitted, chi_square = replace(law, constants=dict.fromkeys(law.constants, 0.0)), 0.0
     if log:

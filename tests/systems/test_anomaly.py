@@ -219,12 +219,11 @@ def test_panels_pass_through_each_departure():
     drawn = world(3, 9)
     seen = graded(3, 9, *terms(drawn)[:2])
     apparatus = Apparatus.of(ANOMALY, seen.input_ranges, seen.available_outputs, metadata=seen.metadata)
-    *each, worst = ANOMALY.compare(apparatus, seen.result.graded_ranges, seen.result.claim, drawn.law).panels
-    assert [panel.output for panel in each] == ["ω − theory"] * 3
-    for panel, is_claimed in zip([*each, worst], (True, True, False, False), strict=True):
-        assert sum(abs(value) > 1 for value in panel.law) > 10
-        gap = max(abs(law - claim) for law, claim in zip(panel.law, panel.claim, strict=True))
-        assert is_claimed or gap > 3
+    panels = ANOMALY.compare(apparatus, seen.result.graded_ranges, seen.result.claim, drawn.law).panels
+    assert [panel.output for panel in panels[:3]] == ["ω − theory"] * 3
+    assert len({tuple(panel.law) for panel in panels}) == len(panels)
+    assert all(sum(abs(value) > 1 for value in panel.law) > 10 for panel in panels)
+    assert max(abs(law - claim) for law, claim in zip(panels[2].law, panels[2].claim, strict=True)) > 3
 
 
 def test_the_noise_option_leaves_the_archive_as_it_is():

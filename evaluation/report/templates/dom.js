@@ -103,6 +103,7 @@ export function describeAction(action) {
   const { action_type: type, ...fields } = action;
   const parts = Object.entries(fields).filter(([, value]) => value !== null).map(([name, value]) => {
     if (name === "inputs" && [value].flat().every(isSettings)) return [value].flat().map((each) => settings(each, 7)).join("\n");
+    if (name === "constants" && Object.values(value).every((guess) => guess === null)) return `constants: ${Object.keys(value).join(", ")}`;
     return name === "equation" || name === "observation_text" ? show(value) : `${name}: ${show(value)}`;
   });
   return [show(type), parts.join(" · ")].filter(Boolean).join(Array.isArray(fields.inputs) ? "\n" : "  ");

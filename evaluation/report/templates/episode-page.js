@@ -6,7 +6,7 @@ import {
 } from "./dom.js";
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
-import { panelFigures } from "./panels.js";
+import { panelFigures, panelKey } from "./panels.js";
 import { linkTo, outcomeLabel, run, scoreOf } from "./run.js";
 
 const part = (title, ...content) => el("section", { class: "stack part" }, el("h3", {}, title), content);
@@ -70,6 +70,8 @@ function hypotheses(steps) {
   return entries.length ? timeline("Hypotheses", entries) : hint("The agent recorded none.");
 }
 
+const reading = ({ inputs, outputs }) => `${settings(inputs, 7)}  →  ${settings(outputs, 9)}`;
+
 function history({ steps, messages }) {
   const said = (taken) => messages.filter((message) => message.after_step === taken).map(({ text, reasoning }) => entry(
     "",
@@ -78,7 +80,7 @@ function history({ steps, messages }) {
   ));
   const taken = ({ action = null, experiment, batch, flag, error }, index) => entry(
     stepNumber(steps, index),
-    el("code", {}, describeAction(action), rowsOf({ experiment, batch }).map((row) => `  →  ${settings(row.outputs, 9)}`)),
+    el("code", {}, rowsOf({ experiment, batch }).map(reading).join("\n") || describeAction(action)),
     flag && el("div", { class: "chips" }, flag.read_as.map((each) => chip(describeInsight(each)))),
     error && el("p", { class: "bad text" }, error.message),
   );
@@ -89,6 +91,11 @@ function history({ steps, messages }) {
     passed > 0 && entry("", hint(`The agent stopped, with ${count(passed, "step")} left.`)),
   ]);
 }
+
+const sketch = (panels, log) => [
+  el("p", { class: "row hint" }, panelKey(panels)),
+  el("div", { class: "panels" }, panelFigures(panels, log)),
+];
 
 function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
@@ -108,7 +115,7 @@ export function episodePage(index, page) {
     page.outage && el("p", { class: "bad text" }, page.outage),
     result && outcome({ result, rubric: run.rubrics[task]?.[result.grading] ?? {}, message, comparison, log, noLaw: page.no_world, more }),
     page.verdict && hint("The agent's own account: ", page.verdict),
-    page.sketch?.length > 0 && part("The claim over the readings", el("div", { class: "panels" }, panelFigures(page.sketch, log))),
+    page.sketch?.length > 0 && part("The claim over the readings", sketch(page.sketch, log)),
     part("Probes in order", log.length ? probes(log, opening) : hint("The agent ran no experiment.")),
     el(
       "div",

@@ -3,8 +3,8 @@
 import { el, fill } from "./dom.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
-const INDENT_PX = 10;
-const SIGN_PX = 24;
+const INDENT_PX = 24;
+const SIGN_PX = 36;
 const sources = new WeakMap();
 
 function mathml(tag, ...children) {

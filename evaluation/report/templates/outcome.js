@@ -16,8 +16,9 @@ export const bar = (share) => el("span", { class: "bar" }, el("span", { style: `
 function componentRow(name, points, most) {
   const label = el("span", {}, componentName(name));
   if (most === 0 || points < 0) {
-    const figure = el("span", { class: points < 0 ? "points bad" : "points" }, points.toFixed(3).replace("-", "−"));
-    return [label, el("span", { class: "hint" }, points < 0 ? "deducted" : "nothing deducted"), figure];
+    const figure = (-points).toFixed(3);
+    if (Number(figure) === 0) return [label, el("span", { class: "hint" }, "nothing deducted"), el("span", { class: "points" }, "0.000")];
+    return [label, el("span", { class: "hint" }, "deducted"), el("span", { class: "points bad" }, `−${figure}`)];
   }
   return [label, bar(points / (most ?? 1)), el("span", { class: "points" }, points.toFixed(3), most && ` of ${most.toFixed(2)}`)];
 }

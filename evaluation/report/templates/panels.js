@@ -4,28 +4,47 @@ import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./c
 import { el, settings } from "./dom.js";
 
 const TRUSTED = ["law", "readings", "archive"];
+const MARKS = { readings: "●", archive: "◆", predictions: "○" };
 
-function styled({ role, x, y, run }, log, colour) {
-  const isRun = run != null;
-  const color = isRun ? seriesColour(run) : colour({ law: "accent", readings: "accent", archive: "soft" }[role] ?? "claim");
+const colourOf = ({ role, run }, colour) =>
+  (run == null ? colour({ law: "accent", readings: "accent", archive: "soft" }[role] ?? "claim") : seriesColour(run));
+
+const nameOf = ({ role, run }) => (run == null || role === "claim" ? role : `run ${run + 1}`);
+
+function styled(trace, log, colour) {
+  const { role, x, y, run } = trace;
+  const color = colourOf(trace, colour);
   const line = (style) => ({ mode: "lines", line: { color, simplify: false, ...style } });
   const dots = (style) => ({ mode: "markers", marker: { color, ...style } });
-  const looks = isRun
-    ? {
-      claim: { ...line({ width: 1.8 }), showlegend: false },
-      readings: {
-        ...dots({ size: 7, symbol: x.map((_, index) => (index ? "circle" : "square-open")) }),
-        mode: "lines+markers", line: { color, width: 0.8, dash: "dot" }, name: `run ${run + 1}`,
-      },
-    }
-    : {
-      law: line({ width: 3 }),
-      claim: line({ width: 2.5, dash: "6px,5px" }),
-      predictions: dots({ size: 15, symbol: "circle-open" }),
-      readings: { ...dots({ size: 9 }), hovertext: log.map((row) => `step ${row.step}`) },
-      archive: dots({ size: 9, symbol: "diamond" }),
-    };
-  return { name: role, meta: role, x, y, legendgroup: String(run ?? role), hoverinfo: "x+y+name+text", ...looks[role] };
+  const ofRun = {
+    claim: line({ width: 1.8 }),
+    readings: {
+      ...line({ width: 0.8, dash: "dot" }),
+      ...dots({ size: 7, symbol: x.map((_, index) => (index ? "circle" : "square-open")) }),
+      mode: "lines+markers",
+    },
+  };
+  const alone = {
+    law: line({ width: 3 }),
+    claim: line({ width: 2.5, dash: "6px,5px" }),
+    predictions: dots({ size: 15, symbol: "circle-open" }),
+    readings: { ...dots({ size: 9 }), hovertext: log.map((row) => `step ${row.step}`) },
+    archive: { ...dots({ size: 9, symbol: "diamond" }), hovertext: x.map((_, index) => `row ${index + 1}`) },
+  };
+  return { name: nameOf(trace), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
+}
+
+/** One key for panels of readings, where a legend in each would crowd out the plot. */
+export function panelKey(panels) {
+  const traces = panels.flatMap((panel) => panel.traces).filter(({ x }) => x.length);
+  const marked = new Map(traces.filter(({ role }) => role in MARKS).map((trace) => [nameOf(trace), trace]));
+  const mark = (trace) => el("b", { style: `color: ${colourOf(trace, (name) => `var(--${name})`)}` }, MARKS[trace.role]);
+  const hasRuns = traces.some(({ run }) => run != null);
+  return [
+    [...marked].map(([name, trace]) => el("span", {}, mark(trace), ` ${name}`)),
+    hasRuns && el("span", {}, "□ start"),
+    traces.some(({ role }) => role === "claim") && el("span", {}, "— claim"),
+  ];
 }
 
 /** Where experiments were allowed, with a tick at each. */
@@ -52,11 +71,10 @@ export function panelPlot(panel, log, isLog, colour) {
   return {
     traces: [...traces.map((trace) => styled(trace, log, colour)), ...ticks],
     layout: {
-      showlegend: true,
-      legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", tracegroupgap: 0 },
+      showlegend: !traces.some(({ role }) => role in MARKS),
       xaxis: axis(panel.input, {
         showticklabels: !isEmpty,
-        ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, 0.01) : extent("x", panel.log)),
+        ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, panel.probed ? 0.01 : 0.03) : extent("x", panel.log)),
       }),
       yaxis: axis("", { showticklabels: !isEmpty, ...extent("y", isLog) }),
       yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },

@@ -30,7 +30,7 @@ function trace({ along, figure, steps, series }, [agent, points], index) {
         ` in ${count(episodes, "episode")}`,
     )),
     hoverinfo: "text",
-    mode: "lines+markers",
+    mode: steps ? "lines+markers" : "markers",
     line: { color, dash, width: dash ? 1.3 : 2.5 },
     marker: { color, symbol, size: dash ? 6 : 8 },
   };

@@ -2,7 +2,7 @@
 
 import { draw } from "./charts.js";
 import { byId, el, fill } from "./dom.js";
-import { panelCaption, panelLabel, panelPlot } from "./panels.js";
+import { panelCaption, panelKey, panelLabel, panelPlot } from "./panels.js";
 import { state, view } from "./state.js";
 
 const blank = () => el("figure", {}, el("div", { class: "plot", role: "img" }), el("figcaption"));
@@ -11,6 +11,7 @@ view((episode) => [episode.id, state.prediction], ({ observation }) => {
   const { panels = [] } = state.prediction ?? {};
   const grid = byId("sketch");
   byId("figure").classList.toggle("sketched", panels.length > 0);
+  fill(byId("sketch-key"), panelKey(panels));
   // The plots are kept from one keystroke to the next, or they would flicker.
   if (grid.children.length !== panels.length) fill(grid, panels.map(blank));
   panels.forEach((panel, index) => {

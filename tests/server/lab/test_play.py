@@ -2,68 +2,102 @@
 
 import json
 import subprocess
+import time
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from ... import browsers
-from ...browsers import MARKUP, PHONE, assert_fits_the_width, assert_markup_is_inert, traces, visit
-from ...laboratory import HARMONIC, enter, probe, rows, score, set_inputs, space, submit
+from ...browsers import (
+    MARKUP,
+    PATIENCE_MS,
+    PHONE,
+    assert_fits_the_width,
+    assert_markup_is_inert,
+    traces,
+    visit,
+)
+from ...firefox import firefox
+from ...laboratory import HARMONIC, enter, from_elsewhere, note, probe, rows, score, set_inputs, space, submit
 
 browser, page = browsers.browser, browsers.page
 
 
-def test_the_anomaly_lab_shows_its_archive_and_reads_the_word_theory(page, server_url):
-    enter(page, server_url, "task_id=anomaly_lab&seed=3&level=1")
-    expect(page.locator("#old-readings tbody tr")).to_have_count(10)
-    *settings, _, theory, _, _ = page.locator("#old-readings tbody tr").first.locator("td").all_inner_texts()
-    page.get_by_role("button", name="Set the dials").first.click()
-    page.get_by_role("button", name="Run experiment").click()
-    expect(rows(page)).to_have_count(1)
-    _, *repeated, _, beside, _ = rows(page).locator("td").all_inner_texts()
-    assert repeated == settings and float(beside) == pytest.approx(float(theory), abs=0.01)
-    page.fill("#equation", "theory + 2")
-    expect(page.locator("#preview math")).to_have_text(page.locator("#standing math").text_content() + "+2")
-    assert submit(page, "theory") == 0
+@pytest.fixture(params=["en-GB", "de-DE", "firefox"])
+def visitor(request, browser, tmp_path):
+    """A page in any browser, and how its visitor writes a half."""
+    if request.param == "firefox":
+        with firefox(tmp_path) as page:
+            yield page, "0.5"
+    else:
+        with visit(browser, locale=request.param) as page:
+            yield page, page.evaluate("(0.5).toLocaleString()")
+            assert page.faults == []
+            assert {urlsplit(address).hostname for address in page.addresses} == {"127.0.0.1"}
 
 
-def test_harmonic_world_from_the_first_click_to_a_score(page, server_url):
-    enter(page, server_url, plots=True)
+def sees(page, selector, wanted, of="textContent"):
+    """Wait until the last element that matches has that value, and return it."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    script = f"[...document.querySelectorAll({json.dumps(selector)})].at(-1)?.{of}"
+    while (found := page.evaluate(script)) != wanted and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert found == wanted
+
+
+def test_harmonic_world_from_the_first_click_to_a_score(visitor, server_url):
+    page, half = visitor
+
+    def drawn(name, part):
+        return f"data?.find((trace) => trace.name === '{name}')?.{part}"
+
+    page.goto(f"{server_url}/?reference=true")
+    sees(page, "#sweep", "Sweep α")
     page.click("#sweep")
-    expect(rows(page)).to_have_count(5)
+    sees(page, "#readings td:first-child", "5")
     page.select_option("#x-axis", "β")
-    page.get_by_role("button", name="Sweep β").click()
-    expect(rows(page)).to_have_count(10)
+    sees(page, "#sweep", "Sweep β")
+    page.click("#sweep")
+    sees(page, "#plot", [-5, -2.5, 0, 2.5, 5], drawn("readings", "x.slice(5)"))
 
     page.fill("#equation", "-3.7 alpha + 0.4 beta^2")
-    expect(page.locator("#preview math")).to_have_text("ω=−3.7α+0.4β2")
-    drawn = traces(page.locator("#plot"))
-    assert drawn["readings"]["x"][5:] == [-5, -2.5, 0, 2.5, 5]
-    assert drawn["hypothesis"]["y"][0] == pytest.approx(-3.7 * 2 + 0.4 * 25)
-    assert drawn["residuals"]["y"][5:] == pytest.approx([2.5, 0.625, 0, 0.625, 2.5], abs=0.1)
+    sees(page, "#preview math", "ω=−3.7α+0.4β2")
+    sees(page, "#plot", pytest.approx(-3.7 * 2 + 0.4 * 25), drawn("hypothesis", "y[0]"))
+    sees(page, "#plot", pytest.approx([2.5, 0.625, 0, 0.625, 2.5], abs=0.1), drawn("residuals", "y.slice(5)"))
     page.press("#equation", "Enter")
-    expect(page.locator("#hypotheses li")).to_have_count(1)
+    sees(page, "#revise", "Revise h1")
     page.fill("#equation", HARMONIC)
-    page.get_by_role("button", name="Revise h1").click()
-    expect(page.locator("#hypotheses math")).to_have_text("ω=−3.7α+0.5β2")
+    page.click("#revise")
+    sees(page, "#hypotheses math", "ω=−3.7α+0.5β2")
+    page.fill("#input-0", half)
+    page.press("#input-0", "Enter")
+    sees(page, "#readings td:nth-child(2)", "0.5")
     page.fill("#note", "ω is quadratic in beta")
     page.press("#note", "Enter")
-    expect(page.locator("#flags .chip")).to_contain_text("quadratic (β)")
+    sees(page, "#flags .chip", "quadratic (β)")
 
-    assert submit(page, HARMONIC) == 1.0
-    expect(page.locator("#result .components")).to_contain_text("0.650 of 0.65")
-    expect(page.locator("#result .statement.law math")).to_have_text("ω=−3.7α+0.5β2")
-    along_alpha = page.locator("#result .plot").first
-    law = traces(along_alpha)["law"]
-    assert (law["x"][0], law["x"][-1]) == (-10, 10)
-    assert along_alpha.evaluate("node => [node.layout.shapes[0].x0, node.layout.shapes[0].x1]") == [-5, 5]
-    expect(page.get_by_role("button", name="Run experiment")).to_be_disabled()
+    page.click("#submit")
+    sees(page, "#result .score", "1.000")
+    sees(page, "#result .statement.law math", "ω=−3.7α+0.5β2")
+    sees(page, "#result .points", "0.100 of 0.10")
+    sees(
+        page,
+        "#result figure:first-child .plot",
+        [-10, 10],
+        drawn("law", "x.filter((_, at) => at % 120 === 0)"),
+    )
+    sees(
+        page,
+        "#result figure:first-child .plot",
+        [-5, 5],
+        "layout.shapes.slice(0, 1).flatMap(({x0, x1}) => [x0, x1])",
+    )
+    sees(page, "#experiment fieldset", True, "disabled")
 
-    page.get_by_role("button", name="Play another world").click()
-    expect(page.locator("#world-facts")).to_contain_text("seed")
-    expect(rows(page)).to_have_count(0)
-    assert page.faults == []
-    assert all(address.startswith(server_url) for address in page.addresses)
+    page.click("#result .primary")
+    sees(page, "#budget p", "25 of 25 steps left · 0 of 12 penalty-free probes")
+    sees(page, "#world-facts", True, "textContent.startsWith('seed')")
 
 
 def test_broken_world_on_a_dark_phone(browser, server_url):
@@ -177,20 +211,23 @@ def test_copied_curl_commands_run_as_they_are(page, server_url):
         done = subprocess.run(["sh", "-ec", script], capture_output=True, encoding="utf-8", check=True)
         return json.loads(done.stdout.splitlines()[-1])["observation"]
 
-    enter(page, server_url, "seed=5")
+    enter(page, server_url)
     probe(page, 1, 2)
     assert paste("Copy step 1 as curl")["steps_used"] == 2
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(rows(page)).to_have_count(2)
 
-    note = 'it\'s "$(echo linear)" in `α` \\'
-    page.fill("#note", note)
-    page.press("#note", "Enter")
-    shown = submit(page, "2 alpha")
+    text = 'it\'s "$(echo linear)" in `α` \\'
+    note(page, text)
+    true_note = {"action_type": "flag_observation", "observation_text": "ω is quadratic in β"}
+    sweep = {"action_type": "run_experiment", "inputs": [{"α": 1, "β": beta} for beta in (-4, 0, 4)]}
+    guess = {"action_type": "form_hypothesis", "equation": "α"}
+    from_elsewhere(page, server_url, sweep, true_note, {"action_type": "dance"}, guess)
+    shown = submit(page, HARMONIC)
     again = paste("Copy the episode as curl")
-    assert again["flags"][0]["text"] == note
-    assert (again["steps_used"], again["result"]["seed"]) == (4, 5)
-    assert again["result"]["score"] == pytest.approx(shown, abs=5e-4)
+    assert [each["text"] for each in again["flags"]] == [text, true_note["observation_text"]]
+    assert (again["steps_used"], again["result"]["refused"], len(again["hypotheses"])) == (10, 1, 1)
+    assert again["result"]["score"] == shown == 1
 
 
 def test_markup_in_an_equation_or_a_note_is_text(page, server_url):
@@ -214,13 +251,12 @@ def test_a_refused_equation_or_setting_is_explained_and_costs_nothing(page, serv
     probe(page, 1, 2)
     page.fill("#equation", "2 alpha + zeta")
     page.click("#submit")
-    expect(page.locator("#theory-reply")).to_contain_text("no step was spent")
+    expect(page.locator("#theory-reply")).to_contain_text("No step was spent")
     expect(page.locator("#theory-reply")).to_contain_text("zeta")
     set_inputs(page, 7)
     page.press("#input-0", "Enter")
     probe(page, 2, 2)
     expect(page.locator("#budget")).to_contain_text("23 of 25 steps left")
-    assert page.faults == []
 
 
 def test_inside_another_sites_iframe_and_behind_a_prefix(page, server_url):

@@ -38,6 +38,15 @@ def test_sweeps_and_plots_follow_the_scales(page, url):
         expect(rows(page)).to_have_count(count)
     page.click("#random")
     expect(rows(page)).to_have_count(13)
+    page.fill("#input-1", "2,5")
+    page.press("#input-1", "Enter")
+    expect(page.locator("#bench-reply")).to_contain_text("n must be a whole number")
+    page.get_by_label("n, slider").press("Home")
+    page.get_by_label("n, slider").press("ArrowRight")
+    page.fill("#input-0", "2,5e−5")
+    page.select_option("#input-2", "1.67")
+    page.press("#input-0", "Enter")
+    expect(rows(page).last.locator("td")).to_contain_text(["14", "2.5e−5", "2", "1.67"])
     assert submit(page, LAW) == 1.0
     assert len(traces(page.locator("#result .plot").first)["law"]["x"]) > 100
     assert page.locator("#result .plot").first.evaluate("node => node.layout.xaxis.type") == "log"

@@ -4,15 +4,22 @@ import pytest
 from playwright.sync_api import expect
 
 from ... import browsers
-from ...laboratory import HARMONIC, enter, probe, rows, score, session, set_inputs, submit
+from ...laboratory import (
+    HARMONIC,
+    enter,
+    note,
+    probe,
+    ready,
+    rows,
+    score,
+    session,
+    set_inputs,
+    steps_taken,
+    submit,
+)
 from ...servers import http, server
 
 browser, page = browsers.browser, browsers.page
-
-
-def steps_taken(url, name):
-    with http(url, name) as client:
-        return client.get("/state").json()["step_count"]
 
 
 def lose_the_answer(route):
@@ -73,8 +80,59 @@ def test_an_expired_session_keeps_its_readings_and_can_be_restored(page, server_
     page.get_by_role("button", name="Restore the episode").click()
     expect(rows(page)).to_have_count(2)
     assert rows(page).first.inner_text() == first
-    assert steps_taken(server_url, name) == 2
+    assert steps_taken(server_url, session(page)) == 2
     expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_restore_shows_its_progress_and_a_reload_in_it_loses_nothing(page, server_url):
+    ready(page, server_url)
+    for alpha in range(4):
+        probe(page, alpha, 1)
+    page.fill("#equation", "alpha")
+    page.click("#record")
+    note(page, "linear in alpha")
+    with http(server_url, session(page)) as client:
+        client.delete("/session").raise_for_status()
+    page.reload()
+    replayed = []
+    page.route("**/step", lambda route: replayed.append(route) or len(replayed) > 2 or route.continue_())
+    page.get_by_role("button", name="Restore the episode").click()
+    expect(page.locator("#notice progress")).to_have_attribute("value", "2")
+    page.reload()
+    page.unroute_all(behavior="ignoreErrors")
+    set_inputs(page, 5, 5)
+    page.press("#input-0", "Enter")
+    page.get_by_role("button", name="Restore the episode").click()
+    expect(rows(page)).to_have_count(5)
+    expect(page.locator("#hypotheses li, #flags li")).to_have_count(2)
+    assert steps_taken(server_url, session(page)) == 7
+
+
+def test_a_session_that_was_reset_from_elsewhere_is_not_taken_for_the_episode(page, server_url):
+    ready(page, server_url)
+    probe(page, 1, 2)
+    with http(server_url, session(page)) as client:
+        client.post("/reset", json={"seed": 9}).raise_for_status()
+    page.click("#random")
+    page.get_by_role("button", name="Restore the episode").click()
+    expect(rows(page)).to_have_count(2)
+    assert submit(page, HARMONIC) == 0.9
+
+
+def test_a_note_that_is_typed_in_an_outage_stays_until_it_is_sent(page, server_url):
+    ready(page, server_url)
+    page.route("**/step", lambda route: route.abort())
+    page.click("#random")
+    expect(page.locator("#notice")).to_contain_text("connection to the server was lost")
+    page.fill("#note", "linear in alpha")
+    page.press("#note", "Enter")
+    page.press("#note", "Enter")
+    expect(page.locator("#note-reply")).to_contain_text("still waiting")
+    expect(page.locator("#note")).to_have_value("linear in alpha")
+    page.unroute("**/step")
+    expect(page.locator("#flags li")).to_have_count(1)
+    expect(page.locator("#note")).to_have_value("")
+    assert steps_taken(server_url, session(page)) == 2
 
 
 @pytest.mark.parametrize("way_back", ["waiting", "reloading"])
@@ -121,3 +179,5 @@ def test_a_server_with_a_token_and_a_secret_that_restarts(page):
         expect(page.locator("#result math")).to_have_count(1)
         page.click("#watch")
         expect(page.locator("#watch-caption")).to_contain_text("public world")
+        expect(page.locator("#steps")).to_contain_text("would not replay")
+        expect(page.locator("#steps").get_by_role("button")).to_have_count(0)

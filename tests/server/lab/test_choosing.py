@@ -1,0 +1,102 @@
+"""Opening another world, by the form or by a link, and watching the scientist."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from ... import browsers
+from ...laboratory import enter, probe, ready, rows, session, steps_taken
+
+browser, page = browsers.browser, browsers.page
+
+
+def test_an_unfinished_episode_is_left_only_on_request_and_can_be_gone_back_to(page, server_url):
+    ready(page, server_url)
+    probe(page, 1, 2)
+    page.fill("#equation", "3 alpha")
+    page.uncheck("#reference")
+    leavings = (
+        lambda: page.press("#seed", "Enter"),
+        lambda: page.get_by_role("button", name="New world").click(),
+        lambda: page.goto(f"{server_url}/?task_id=force_lab"),
+    )
+    for leave in leavings:
+        leave()
+        page.get_by_role("button", name="Stay").click()
+        expect(rows(page)).to_have_count(1)
+    page.reload()
+    probe(page, 2, 2)
+
+    page.goto(f"{server_url}/?task_id=drift_world")
+    page.get_by_role("button", name="Open the new world").click()
+    expect(page.locator("#world-name")).to_have_text("Drift World")
+    expect(page.locator("#equation")).to_have_value("")
+    page.select_option("#task", "force_lab")
+    expect(page.locator("#world-name")).to_have_text("Force Lab")
+    page.get_by_role("button", name="Back to Harmonic World, 2 steps in").click()
+    expect(page.locator("#equation")).to_have_value("3 alpha")
+    probe(page, 3, 2)
+    assert steps_taken(server_url, session(page)) == 3
+
+
+def test_a_link_opens_what_it_names_or_says_why_not(page, server_url):
+    faults = {
+        "task_id=alchemy": "There is no task “alchemy”",
+        "task_id=open_world&level=11": "There is no level “11”. Choose from: 1, 2",
+        "task_id=open_world&level=-1": "There is no level “-1”",
+        "level=3": "none in this task",
+        "prior=some": "Choose from: none, partial, full",
+        "reference=maybe": "There is no reference “maybe”",
+        "seed=1.5": "A seed is a whole number",
+        "split=secret": "split",
+    }
+    for query, cause in faults.items():
+        enter(page, server_url, query)
+        expect(page.locator("#notice")).to_contain_text(cause)
+        expect(page.locator("#laboratory")).to_be_hidden()
+    enter(page, server_url, "Task-ID=+Force-Lab&seed=007&split=test&__theme=dark")
+    expect(page.locator("#bench .row").first).to_have_text("Force Labseed 7 · split test")
+
+
+@pytest.mark.parametrize("task", [None, "force_lab"])
+def test_the_scientist_plays_the_world_on_screen_unless_another_is_chosen(page, server_url, task):
+    ready(page, server_url, "")
+    probe(page, 1, 2)
+    seed = int(page.inner_text("#world-facts").removeprefix("seed "))
+    if task:
+        page.select_option("#task", task)
+    with page.expect_request("**/scientist") as asked:
+        page.click("#watch")
+    sent = json.loads(asked.value.post_data)
+    assert (sent["task_id"], sent["seed"]) == (task or "harmonic_world", seed)
+
+
+def test_watching_keeps_what_is_typed_and_what_is_being_revised(page, server_url):
+    ready(page, server_url)
+    for count, equation in enumerate(("alpha", "beta"), 1):
+        page.fill("#equation", equation)
+        page.click("#record")
+        expect(page.locator("#hypotheses li")).to_have_count(count)
+    page.get_by_role("button", name="Edit h1").click()
+    page.fill("#note", "not yet sent")
+    page.click("#watch")
+    page.click("#watch-end")
+    page.click("#watch-leave")
+    expect(page.locator("#revise")).to_have_text("Revise h1")
+    expect(page.locator("#equation")).to_have_value("alpha")
+    expect(page.locator("#note")).to_have_value("not yet sent")
+
+
+def test_leaving_a_scientist_that_cannot_be_reached_ends_its_retries(page, server_url):
+    page.clock.install()
+    ready(page, server_url)
+    page.route("**/scientist", lambda route: route.fulfill(status=503, json={"detail": "Busy."}))
+    page.click("#watch")
+    expect(page.locator("#notice")).to_contain_text("Busy.")
+    page.click("#watch-leave")
+    expect(page.locator("#notice")).to_be_hidden()
+    tries = sum(address.endswith("scientist") for address in page.addresses)
+    page.clock.run_for(60_000)
+    probe(page, 1, 2)
+    assert sum(address.endswith("scientist") for address in page.addresses) == tries
