@@ -80,7 +80,7 @@ def test_harmonic_world_from_the_first_click_to_a_score(visitor, server_url):
     page.click("#submit")
     sees(page, "#result .score", "1.000")
     sees(page, "#result .statement.law math", "ω=−3.7α+0.5β2")
-    sees(page, "#result .points", "0.100 of 0.10")
+    sees(page, ".components .points", "0.100 of 0.10")
     sees(
         page,
         "#result figure:first-child .plot",
