@@ -86,9 +86,8 @@ class Notebook:
         if self._tested:
             *_, latest = [each.test(reading, each.draft.claim.at(probe)) for each in self._tested]
             for at, value in latest.items():
-                # To predict what a standing theory already does is no more skill than to guess the mean.
-                mean = earlier_means[at // samples]
-                skills += min(skill(value, values[at], guess) for guess in {mean, row.get("theory", mean)})
+                guesses = apparatus.kind.guesses(apparatus, probe, earlier_means[at // samples])
+                skills += min(skill(value, values[at], guess) for guess in guesses)
         self._places.append(place)
         self.probes.append(probe)
         self._readings.append(reading)

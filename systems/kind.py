@@ -169,6 +169,10 @@ class Kind(ABC, Generic[_Law, _Claim]):
 
     # Judging.
 
+    def guesses(self, apparatus: Apparatus, probe: Mapping[str, float], mean: float) -> Sequence[float]:
+        """What a prediction must beat to show skill. `mean` is that of the output's earlier readings."""
+        return (mean,)
+
     def measure(self, world: World[_Law], claim: _Claim) -> Measurement:
         return measure_predictions(world, claim)
 

@@ -80,6 +80,10 @@ class AnomalyKind(FormulaClaims[AmendedLaw]):
         plain, value = super().reading_message(apparatus, probe, reading), expected(apparatus, probe)
         return f"{plain} ({THEORY} {value:.2f}, {reading[0] - value:+.2f})"
 
+    def guesses(self, apparatus: Apparatus, probe: Mapping[str, float], mean: float) -> Sequence[float]:
+        """To predict what the standing theory already does is no more skill than to guess the mean."""
+        return mean, expected(apparatus, probe)
+
     def measure(self, world: World[AmendedLaw], claim: Claim) -> Measurement:
         return measure(cast(AnomalyWorld, world), claim.trees[0])
 
