@@ -86,7 +86,7 @@ def offered_fields(apparatus: Apparatus, options: ResetOptions) -> list[str]:
     return [name for name in fields if name not in apparatus.kind.ignored_fields]
 
 
-def briefing(task: Task, opening: Opening, instrument: Instrument) -> dict[str, Any]:
+def briefing(task: Task, opening: Opening, instrument: Instrument, offered: list[str]) -> dict[str, Any]:
     """The fields of an observation that never change within an episode."""
     world, options = opening.world, opening.options
     apparatus, prior = world.apparatus, options.prior or task.default_prior
@@ -109,7 +109,6 @@ def briefing(task: Task, opening: Opening, instrument: Instrument) -> dict[str, 
     metadata["ignored"] = opening.ignored
     if options.grading > 1 or options.fit or options.passive:
         metadata |= {"grading": options.grading, "fit": options.fit, "passive": options.passive}
-        offered = offered_fields(apparatus, options)
         metadata["unused_fields"] = [name for name in READERS if name not in offered]
     return {
         "task_id": task.id,

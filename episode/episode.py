@@ -22,6 +22,7 @@ from .results import result_of
 
 _BYTES_EMPTY = 12_000
 _BYTES_A_CALL = 500
+_REPLY_START = b'{"observation":{'
 
 
 class _Moment(NamedTuple):
@@ -46,8 +47,8 @@ class Episode:
         self._task = registry.task(options.task_id, options.task_version)
         self.apparatus = world.apparatus
         self._instrument = world.instrument_at(options.noise)
-        self._told = briefing.briefing(self._task, opening, self._instrument)
         self._offered = briefing.offered_fields(self.apparatus, options)
+        told = briefing.briefing(self._task, opening, self._instrument, self._offered)
         self._shows_residuals = options.grading > 1 or bool(options.fit)
         self._notebook = notebook = Notebook(self.apparatus, self._instrument)
         self._advances = Advances(world.par)
@@ -60,9 +61,12 @@ class Episode:
         if options.passive:
             for probe, values in self._given:
                 notebook.record(probe, values, step=0)
-            self._told["description"] += "\n" + messages.given_message(self.apparatus, notebook.log)
+            told["description"] += "\n" + messages.given_message(self.apparatus, notebook.log)
+        # Every reply opens with the briefing's fields, so they are encoded once.
+        self._briefed_start = _REPLY_START + dumps(told)[1:-1] + b","
         self._moments = [_Moment(self._message, rows=len(notebook.rows), new_rows=len(notebook.rows))]
         self.result: Result | None = None
+        self._calls_weight = _BYTES_A_CALL  # the reset's
         self.records = [opening.header(registry)]
         """The whole episode in its stored form. It only ever grows."""
 
@@ -96,12 +100,7 @@ class Episode:
     @property
     def weight(self) -> int:
         """Roughly how many bytes of memory it holds."""
-        return (
-            _BYTES_EMPTY
-            + self._notebook.weight
-            + _BYTES_A_CALL * len(self.records)
-            + sum(map(len, self.records))
-        )
+        return _BYTES_EMPTY + len(self.records[0]) + self._calls_weight + self._notebook.weight
 
     def follow(self, records: Sequence[bytes]) -> None:
         """Catch up with steps taken elsewhere. Their readings, fits and rewards stand as recorded."""
@@ -243,10 +242,10 @@ class Episode:
             turn["reading"] = turn.get("reading") or self._read([inputs])[0]
             probes, readings = [inputs], [turn["reading"]]
             self._message = self.apparatus.kind.reading_message(self.apparatus, inputs, turn["reading"])
-        advance = 0.0
+        millionths = 0
         for step, (probe, values) in enumerate(zip(probes, readings, strict=True), first):
-            advance += self._advances.pay(*self._notebook.record(probe, values, step))
-        return round(advance, 6) if self.options.reward_mode == "shaped" else 0.0, first + len(probes) - 1
+            millionths += self._advances.pay(*self._notebook.record(probe, values, step))
+        return millionths / 1e6 if self.options.reward_mode == "shaped" else 0.0, first + len(probes) - 1
 
     def _hypothesise(self, turn: Turn, action: Action, step: int) -> None:
         if "constants" in action:
@@ -282,12 +281,12 @@ class Episode:
             _Moment(self._message, self._steps, rows, rows - before.rows, reward, paid, error, self.result)
         )
         self.records.append(record)
+        self._calls_weight += _BYTES_A_CALL + len(record)
 
     def _render(self, moment: _Moment, full_log: bool = False) -> bytes:
         notebook, steps, rows, done = self._notebook, moment.steps, moment.rows, moment.result is not None
         first_row = 0 if full_log or self.options.log == "full" else rows - moment.new_rows
         observation = {
-            **self._told,
             "experiment_log": notebook.rows[first_row:rows],
             "hypotheses": notebook.hypotheses(steps, rows, self._shows_residuals),
             "flags": notebook.flags(steps),
@@ -300,4 +299,5 @@ class Episode:
             "error": moment.error,
             "result": moment.result and vars(moment.result),
         }
-        return dumps({"observation": observation, "reward": moment.reward, "done": done})
+        reply = dumps({"observation": observation, "reward": moment.reward, "done": done})
+        return self._briefed_start + reply.removeprefix(_REPLY_START)

@@ -38,8 +38,10 @@ class Notebook:
         # Rows and notes are sent again at every step, so each is encoded once.
         self.rows: list[Fragment] = []
         self._notes: list[_Note] = []
-        self._readings: list[Reading] = []
+        self._values: list[Sequence[float]] = []
         self._places: list[tuple[float, ...]] = []
+        # Only hypotheses need these two, so no experiment is counted until there is one.
+        self._readings: list[Reading] = []
         self._means = [0.0] * len(apparatus.outputs)
         self._trials: list[Trial] = []
         self._hypotheses: dict[str, Trial] = {}
@@ -48,7 +50,7 @@ class Notebook:
 
     @property
     def log(self) -> Log:
-        return self.probes, [each.values for each in self._readings]
+        return self.probes, list(self._values)
 
     @property
     def has_hypotheses(self) -> bool:
@@ -57,7 +59,10 @@ class Notebook:
     @property
     def weight(self) -> int:
         """Roughly how many bytes of memory it holds."""
-        return self._weight + sum([each.weight for each in self._trials])
+        weight = self._weight
+        for trial in self._trials:
+            weight += trial.weight
+        return weight
 
     def hypotheses(self, step: int, rows: int, with_residuals: bool) -> list[dict[str, Any]]:
         """Those that stood after a step, when there were so many rows."""
@@ -76,36 +81,42 @@ class Notebook:
 
     def record(self, probe: Mapping[str, float], values: Sequence[float], step: int) -> tuple[float, float]:
         """Log an experiment. Returns its novelty, and the latest hypothesis's skill in predicting it."""
-        apparatus, samples = self._apparatus, self._apparatus.kind.samples
+        apparatus = self._apparatus
         place = tuple([each.place(probe[each.name]) for each in apparatus.inputs])
         newness = novelty(place, self._places)
-        earlier_means = self._means
-        reading = Reading(probe, values, [*map(self._instrument.deviation, values)], self._count(values))
         row = {"inputs": probe, **apparatus.kind.row(apparatus, probe, values), "step": step}
-        skills = 0.0
-        if self._tested:
-            *_, latest = [each.test(reading, each.draft.claim.at(probe)) for each in self._tested]
-            for at, value in latest.items():
-                guesses = apparatus.kind.guesses(apparatus, probe, earlier_means[at // samples])
-                skills += min(skill(value, values[at], guess) for guess in guesses)
         self._places.append(place)
         self.probes.append(probe)
-        self._readings.append(reading)
+        self._values.append(values)
         self.rows.append(Fragment(dumps_to_keep(row)))
         self._weight += _BYTES_A_ROW + _BYTES_A_NUMBER * (len(probe) + len(values))
-        return newness, skills / len(values)
+        return newness, self._test_hypotheses(probe, values) if self._tested else 0.0
 
-    def _count(self, values: Sequence[float]) -> list[float]:
-        """Move each output's mean on, and return its sum of squares about that mean."""
-        samples = self._apparatus.kind.samples
+    def _test_hypotheses(self, probe: Mapping[str, float], values: Sequence[float]) -> float:
+        """On the newest experiment. Returns the skill of the latest."""
+        kind, earlier_means = self._apparatus.kind, self._means
+        reading = self._count_next()
+        *_, latest = [each.test(reading, each.draft.claim.at(probe)) for each in self._tested]
+        skills = 0.0
+        for at, value in latest.items():
+            guesses = kind.guesses(self._apparatus, probe, earlier_means[at // kind.samples])
+            skills += min(skill(value, values[at], guess) for guess in guesses)
+        return skills / len(values)
+
+    def _count_next(self) -> Reading:
+        """Move each output's mean, and its sum of squares about that mean, on by one experiment."""
+        row, samples = len(self._readings), self._apparatus.kind.samples
+        values = self._values[row]
         self._means = means = self._means.copy()
-        variation = list(self._readings[-1].variation) if self._readings else [0.0] * len(means)
+        variation = list(self._readings[-1].variation) if row else [0.0] * len(means)
         for channel, value in enumerate(values):
             output, sample = divmod(channel, samples)
             surprise = value - means[output]
-            means[output] += surprise / (len(self._readings) * samples + sample + 1)
+            means[output] += surprise / (row * samples + sample + 1)
             variation[output] += surprise * (value - means[output])
-        return variation
+        reading = Reading(self.probes[row], values, [*map(self._instrument.deviation, values)], variation)
+        self._readings.append(reading)
+        return reading
 
     def _find(self, name: str | None) -> Draft[Any]:
         latest = next(reversed(self._hypotheses.values()), None)
@@ -125,7 +136,7 @@ class Notebook:
         """The values of a hypothesis's free constants."""
         if action["action_type"] == "revise_hypothesis":
             self._find(action.get("hypothesis_id"))
-        if not self._readings:
+        if not self.probes:
             raise MistakeError("no_readings", "There are no readings to fit to. Run experiments first.")
         return self._apparatus.kind.fit(self._apparatus, action, self.log, self._instrument)
 
@@ -139,6 +150,8 @@ class Notebook:
         else:
             draft = Draft(name or self._unused_id(), action, apparatus.kind.read(apparatus, action, self.log))
         trial = Trial(apparatus, draft, step, fitted)
+        while len(self._readings) < len(self.probes):
+            self._count_next()
         for reading, predicted in zip(self._readings, draft.claim.at_each(self.probes), strict=True):
             trial.test(reading, predicted)
         self._admit(trial)

@@ -33,11 +33,11 @@ class Advances:
         self._par = par
         self._for_experiments = self._for_predictions = 0.0
 
-    def pay(self, novelty: float, skill: float) -> float:
-        """The reward for one experiment, given how well the latest hypothesis predicted it."""
+    def pay(self, novelty: float, skill: float) -> int:
+        """The reward for one experiment, in millionths, given how well the latest hypothesis predicted it."""
         experiment = min(EXPERIMENT_CAP * novelty / self._par, EXPERIMENT_CAP - self._for_experiments)
         prediction = min(_PER_PREDICTION * novelty * skill, PREDICTION_CAP - self._for_predictions)
         self._for_experiments += experiment
         self._for_predictions += prediction
         # Rounded down, so that the sum stays within the caps.
-        return max(0, math.floor((experiment + prediction) * 1e6)) / 1e6
+        return max(0, math.floor((experiment + prediction) * 1e6))
