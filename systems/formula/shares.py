@@ -9,7 +9,7 @@ from ..evidence import THRESHOLD_RESOLUTION, THRESHOLD_TOLERANCE, Evidence, Meas
 from ..world import World
 from .insights import insight_credit, regime_of, was_varied
 from .law import Claim, Law
-from .structure import effect, interaction, kinds_along, sweep
+from .structure import effect, interaction, irrelevant_inputs, sweeps
 
 _WORTHLESS_THRESHOLD = 0.10
 _TOKEN_SHARE = 0.1  # an interaction this much smaller than the law's shows nothing
@@ -32,7 +32,7 @@ def _coupling(case: Case) -> float:
         if all(was_varied(case.evidence.probes, each) for each in world.inputs):
             return 1.0
     for claimed, true in zip(case.claim.trees, world.law.trees, strict=True):
-        shown, real = (np.abs(interaction(sweep(world, tree, first))).max() for tree in (claimed, true))
+        shown, real = (np.abs(interaction(*sweeps(world, tree, [first]))).max() for tree in (claimed, true))
         if shown > _TOKEN_SHARE * real:
             return 1.0
     return 0.0
@@ -53,14 +53,14 @@ def _threshold(case: Case) -> float:
 
 def _irrelevant_input(case: Case) -> float:
     """The claim ignores just what the lower regime ignores, or a note with evidence names just that."""
-    world = case.world
+    world, names = case.world, case.world.names.inputs
     law = world.law.filled(world.law.regimes[0][0])
-    sweeps = {name: sweep(world, law, name) for name in world.names.inputs}
-    idle = {name for name in sweeps if "irrelevant" in kinds_along(world, law, name)}
-    limit = _IDLE_SHARE * max(np.abs(effect(table)).max() for table in sweeps.values())
-    shown = {
-        name for name in sweeps if np.abs(effect(sweep(world, case.claim.trees[0], name))).max() <= limit
-    }
+    idle = irrelevant_inputs(world, law)
+    real, claimed = (
+        [np.abs(effect(table)).max() for table in sweeps(world, tree, names)]
+        for tree in (law, case.claim.trees[0])
+    )
+    shown = {name for name, size in zip(names, claimed, strict=True) if size <= _IDLE_SHARE * max(real)}
     below = [each for each in case.evidence.statements if regime_of(each, world.law) != 1]
     noted = {each.input for each in below if each.kind == "irrelevant" and each.input}
     return idle == shown or (

@@ -1,6 +1,7 @@
 """How a tree depends on one input, found from its values: the truth that insights are checked against."""
 
 import math
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -43,10 +44,10 @@ def _table(axes: tuple[Axis, ...], tree: Node, name: str, settings: Array) -> Ar
     return np.where(np.isfinite(table), table, 0.0)
 
 
-def sweep(world: World[Law], tree: Node, name: str, regime: int = 0) -> Array:
-    """The tree along one input within a regime: a row for each of a few settings of the other inputs."""
-    axes = _within(world, regime)
-    return _table(axes, tree, name, axes[world.names.inputs.index(name)].spread(_STEPS))
+def sweeps(world: World[Law], tree: Node, names: Iterable[str]) -> list[Array]:
+    """The tree along each named input in the first regime: a row for each of a few settings of the others."""
+    axes = _within(world, 0)
+    return [_table(axes, tree, name, axes[world.names.inputs.index(name)].spread(_STEPS)) for name in names]
 
 
 def effect(table: Array) -> Array:
@@ -98,17 +99,29 @@ def _stretches(along: Axis) -> list[Array]:
     return [low + (high - low) * _STEPS for low, high in pairwise(along.at(edges))]
 
 
+def _shapes(axes: tuple[Axis, ...], tree: Node, along: Axis) -> Iterator[tuple[Array, Array, int | None]]:
+    """For each stretch of an input: the tree's table, the least change that counts in it, and its degree."""
+    is_polynomial = _is_written_as_polynomial(tree, along.name)
+    # Where other inputs span decades, so do the rows.
+    by_row = 1 if any(each.is_log for each in axes) else None
+    for settings in _stretches(along):
+        table = _table(axes, tree, along.name, settings)
+        floor = _NEGLIGIBLE * np.abs(table).max(axis=by_row, keepdims=True)
+        yield table, floor, _degree(table, settings, floor, is_polynomial=is_polynomial)
+
+
+def irrelevant_inputs(world: World[Law], tree: Node) -> set[str]:
+    """Those that the tree ignores in the first regime."""
+    axes = _within(world, 0)
+    return {each.name for each in axes if all(degree == 0 for *_, degree in _shapes(axes, tree, each))}
+
+
 def kinds_along(world: World[Law], tree: Node, name: str, regime: int = 0) -> set[InsightKind]:
     """Everything that is true of how the tree depends on an input."""
     axes = _within(world, regime)
     degrees, rises, falls, interacts = [], [], [], False
-    is_polynomial = _is_written_as_polynomial(tree, name)
-    for settings in _stretches(axes[world.names.inputs.index(name)]):
-        table = _table(axes, tree, name, settings)
-        # Where other inputs span decades, so do the rows.
-        by_row = 1 if any(each.is_log for each in axes) else None
-        floor = _NEGLIGIBLE * np.abs(table).max(axis=by_row, keepdims=True)
-        degrees.append(_degree(table, settings, floor, is_polynomial=is_polynomial))
+    for table, floor, degree in _shapes(axes, tree, axes[world.names.inputs.index(name)]):
+        degrees.append(degree)
         rises.append(np.diff(table) > floor)
         falls.append(np.diff(table) < -floor)
         interacts = interacts or bool(np.abs(interaction(table)).max() > floor.max())
