@@ -69,7 +69,7 @@ class Axis:
             for name, (low, high) in ranges.items()
         )
 
-    @property
+    @cached_property
     def facts(self) -> dict[str, Any]:
         """Its entry in `metadata.inputs`. A plain input has none."""
         every = {"scale": self.is_log and "log", "integer": self.integer, "values": list(self.values)}
@@ -87,7 +87,7 @@ class Axis:
     def is_log(self) -> bool:
         return self.scale == "log"
 
-    @property
+    @cached_property
     def is_discrete(self) -> bool:
         return self.integer or bool(self.values)
 

@@ -21,8 +21,7 @@ def is_shared_stem(name: str, names: Names) -> bool:
 
 def is_output_like(name: str, names: Names) -> bool:
     """Whether the name stands for an output: `ω`, `y`, `f`, `F` for force, or `ω_low` if ω is alone."""
-    key = skeleton(name).casefold()
-    if name in names.outputs or key in _GENERIC:
+    if name in names.outputs or (key := skeleton(name).casefold()) in _GENERIC:
         return True
     stems = {skeleton(_stem(output)).casefold() for output in names.outputs}
     if key in stems or any(key == _LOOKALIKES.get(word) for word in stems):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ...equations import (
@@ -28,6 +29,16 @@ if TYPE_CHECKING:
 
 THRESHOLD = "threshold"
 NO_CLAIM = Num(math.nan)
+# The laws of a family differ only in their constants, and every reset needs its law's text.
+_form_text = lru_cache(maxsize=64)(to_text)
+
+
+@cache
+def _formula_kind() -> "Kind[Any, Any]":
+    # The kind reads and judges these classes, so it is imported after them.
+    from .kind import FORMULA
+
+    return FORMULA
 
 
 class Formula(System):
@@ -42,10 +53,7 @@ class Formula(System):
 
     @property
     def kind(self) -> "Kind[Any, Any]":
-        # The kind reads and judges these classes, so it is imported after them.
-        from .kind import FORMULA
-
-        return FORMULA
+        return _formula_kind()
 
     def at(self, point: Mapping[str, float]) -> list[float]:
         return [evaluate_at(tree, point) for tree in self.trees]
@@ -124,7 +132,7 @@ class Law(Formula):
         return Form(equations=texts, constants=[*self.constants, *([THRESHOLD] if self.threshold else [])])
 
     def fingerprint(self, names: Names) -> bytes:
-        form = [to_text(tree) for tree in self._joined()]
+        form = map(_form_text, self._joined())
         return digest(*form, repr(dict(self.constants)), repr(self.threshold and self.threshold.value))
 
     def renamed(self, inputs: Mapping[str, str]) -> "Law":

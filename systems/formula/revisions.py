@@ -63,8 +63,9 @@ def _completed(apparatus: Apparatus, claim: Claim, action: Action) -> Claim:
                 f"The cases of {output.name} leave some values of {name} out. Make them meet, or end with "
                 "an otherwise.",
             )
-    return replace(
-        claim,
+    return Claim(
+        claim.trees,
+        claim.threshold,
         noted_transition=action.get("noted_phase_transition", False),
         noted_coupling=action.get("noted_coupling", False),
     )
