@@ -28,9 +28,9 @@ def integer(digits: str) -> int | float:
     return int(digits) if len(digits) <= _MOST_DIGITS else float(digits)
 
 
-def _may_pass_64_bits(data: bytes | str) -> bool:
-    raw = data.encode(errors="replace") if isinstance(data, str) else data
-    return _LONG_INTEGER in (b" " + raw).translate(_SHAPES)
+def _may_pass_64_bits(raw: bytes) -> bool:
+    # `in` would first try to read the bytes as an integer, and pay for an exception.
+    return (b" " + raw).translate(_SHAPES).find(_LONG_INTEGER) >= 0
 
 
 def loads(data: bytes | str) -> Any:
@@ -39,11 +39,12 @@ def loads(data: bytes | str) -> Any:
     A BOM, NaN and half an emoji are let through: Python's own `json` writes them, and whether they
     are a mistake is for the episode to say. Integers stay exact, where orjson would round them.
     """
-    if not _may_pass_64_bits(data):
-        try:
-            return orjson.loads(data)
-        except orjson.JSONDecodeError:
-            pass
+    try:
+        raw = data.encode() if isinstance(data, str) else data
+        if not _may_pass_64_bits(raw):
+            return orjson.loads(raw)
+    except (UnicodeEncodeError, orjson.JSONDecodeError):
+        pass
     return _tolerantly(data, json.JSONDecoder(parse_int=integer, strict=False))
 
 

@@ -136,10 +136,6 @@ def _plain(read: Callable[[object, str], Any], *spellings: str) -> FieldReader:
     return lambda fields, _: None if (value := fields.get(*spellings)) is None else read(value, spellings[0])
 
 
-def _probe(sent: object, apparatus: Apparatus) -> dict[str, float]:
-    return _numbers(sent, "inputs", apparatus.inputs)
-
-
 def _inputs(fields: Fields, apparatus: Apparatus) -> dict[str, float] | list[dict[str, float]]:
     given = _given(fields, "inputs", apparatus.ranges)
     if (
@@ -150,13 +146,13 @@ def _inputs(fields: Fields, apparatus: Apparatus) -> dict[str, float] | list[dic
         found = objects_in(given)
         given = found if len(found) > 1 else given
     if not isinstance(given, list | tuple):
-        return _probe(given, apparatus)
+        return _numbers(given, "inputs", apparatus.inputs)
     if not 0 < len(given) <= MAX_BATCH:
         raise MistakeError("too_large", f"inputs may list 1 to {MAX_BATCH} experiments, not {len(given):,}.")
     probes = []
     for number, each in enumerate(given, 1):
         try:
-            probes.append(_probe(each, apparatus))
+            probes.append(_numbers(each, "inputs", apparatus.inputs))
         except MistakeError as mistake:
             raise in_batch(mistake, number) from None
     return probes

@@ -1,7 +1,7 @@
 """Sessions, whatever the transport. HTTP, WebSocket and MCP all play through `Session`."""
 
 import math
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -58,11 +58,9 @@ class Sessions:
         task = self.registry.tasks.get(task_id.strip().casefold()) if isinstance(task_id, str) else None
         return bool(task and task.kind.can_stall)
 
-    async def run(self, sort: Hashable, do: Callable[[], T], can_stall: bool, *, is_routine: bool) -> T:
+    def run(self, sort: Hashable, do: Callable[[], T], can_stall: bool, *, is_routine: bool) -> Awaitable[T]:
         """Laws that may hang have their own queue, and so hold up neither the loop nor other tasks."""
-        return await (
-            self._stalling.run(sort, do) if can_stall else self.work.run(sort, do, is_routine=is_routine)
-        )
+        return self._stalling.run(sort, do) if can_stall else self.work.run(sort, do, is_routine=is_routine)
 
     def refuse_if_stopping(self) -> None:
         if self.stopping:

@@ -28,7 +28,7 @@ def of_step(episode: Episode, action: object) -> tuple[Hashable, bool]:
     fields: dict[str, Any] = action if isinstance(action, dict) else {}
     verb, inputs = fields.get("action_type"), fields.get("inputs")
     count = len(inputs) if isinstance(inputs, list) else 1
-    is_last = count >= episode.steps_remaining
+    is_last, has_hypotheses = count >= episode.steps_remaining, episode.has_hypotheses
     size = sum([len(each) for each in fields.values() if isinstance(each, str)])
     sort = (
         episode.options.task_id,
@@ -36,12 +36,12 @@ def of_step(episode: Episode, action: object) -> tuple[Hashable, bool]:
         verb if verb in ACTION_TYPES else None,
         bool(fields.get("constants")),
         is_last,
-        episode.has_hypotheses and size_class(episode.weight),
+        has_hypotheses and size_class(episode.weight),
         size_class(count),
         size_class(size),
     )
     is_plain = (verb == "run_experiment" and not is_last) or (verb == "submit" and size < _SHORT_TEXT)
-    return sort, is_plain and not episode.has_hypotheses
+    return sort, is_plain and not has_hypotheses
 
 
 def of_reopening(records: Sequence[bytes], known: int = 0) -> Hashable:
