@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
+from orjson import Fragment
+
 from ..actions import read_action
 from ..actions.fields import in_batch
 from ..codec import dumps, dumps_to_keep, loads
@@ -47,8 +49,8 @@ class Episode:
         self._task = registry.task(options.task_id, options.task_version)
         self.apparatus = world.apparatus
         self._instrument = world.instrument_at(options.noise)
-        self._told = briefing.briefing(self._task, opening, self._instrument)
         self._offered = briefing.offered_fields(self.apparatus, options)
+        told = briefing.briefing(self._task, opening, self._instrument, self._offered)
         self._shows_residuals = options.grading > 1 or bool(options.fit)
         self._notebook = notebook = Notebook(self.apparatus, self._instrument)
         self._advances = Advances(world.par)
@@ -61,10 +63,13 @@ class Episode:
         if options.passive:
             for probe, values in self._given:
                 notebook.record(probe, values, step=0)
-            self._told["description"] += "\n" + messages.given_message(self.apparatus, notebook.log)
+            told["description"] += "\n" + messages.given_message(self.apparatus, notebook.log)
+        # Every reply repeats the briefing, so it is encoded once.
+        self._told = {name: Fragment(dumps_to_keep(value)) for name, value in told.items()}
         self._moments = [_Moment(self._message, rows=len(notebook.rows), new_rows=len(notebook.rows))]
         self.result: Result | None = None
         self._grade: Grade | None = None
+        self._calls_weight = _BYTES_A_CALL  # the reset's
         self.records = [opening.header(registry)]
         """The whole episode in its stored form. It only ever grows."""
 
@@ -98,12 +103,7 @@ class Episode:
     @property
     def weight(self) -> int:
         """Roughly how many bytes of memory it holds."""
-        return (
-            _BYTES_EMPTY
-            + self._notebook.weight
-            + _BYTES_A_CALL * len(self.records)
-            + sum(map(len, self.records))
-        )
+        return _BYTES_EMPTY + len(self.records[0]) + self._calls_weight + self._notebook.weight
 
     def follow(self, records: Sequence[bytes]) -> None:
         """Catch up with steps taken elsewhere. Their readings, fits and rewards stand as recorded."""
@@ -268,10 +268,10 @@ class Episode:
             turn["reading"] = turn.get("reading") or self._read([inputs])[0]
             probes, readings = [inputs], [turn["reading"]]
             self._message = self.apparatus.kind.reading_message(self.apparatus, inputs, turn["reading"])
-        advance = 0.0
+        millionths = 0
         for step, (probe, values) in enumerate(zip(probes, readings, strict=True), first):
-            advance += self._advances.pay(*self._notebook.record(probe, values, step))
-        return round(advance, 6) if self.options.reward_mode == "shaped" else 0.0, first + len(probes) - 1
+            millionths += self._advances.pay(*self._notebook.record(probe, values, step))
+        return millionths / 1e6 if self.options.reward_mode == "shaped" else 0.0, first + len(probes) - 1
 
     def _hypothesise(self, turn: Turn, action: Action, step: int) -> None:
         if "constants" in action:
@@ -307,6 +307,7 @@ class Episode:
             _Moment(self._message, self._steps, rows, rows - before.rows, reward, paid, error, self.result)
         )
         self.records.append(record)
+        self._calls_weight += _BYTES_A_CALL + len(record)
 
     def _render(self, moment: _Moment, full_log: bool = False) -> bytes:
         notebook, steps, rows, done = self._notebook, moment.steps, moment.rows, moment.result is not None

@@ -17,7 +17,6 @@ from science_env.universes import Dice, Input, Law, Output, Threshold, World, na
 from science_env.universes.grammar import FACTORS, Shape, draw_shape
 
 from ..playing import FORMULA_TASKS, TASKS, experiment, experiments, law_of, play, seeds_for, started, submit
-from ..servers import ROOT
 
 REGISTRY = Registry()
 
