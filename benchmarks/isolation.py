@@ -22,7 +22,7 @@ from science_env.tests.servers import Process
 
 from .findings import Findings
 from .load import HttpLine, Line, SocketLine, build, lines, play
-from .neighbours import CALLERS, LEVEL_10, SWELLING, Habit, Neighbour, hypothesis, keep_on, probe
+from .neighbours import CALLERS, LEVEL_10, Habit, Neighbour, hypothesis, keep_on, probe
 from .scripts import Script, scripts
 
 _LIMIT_MB = 512
@@ -31,6 +31,8 @@ _BYSTANDERS = 4
 _PAUSE_SECONDS = 0.04
 _MOST_SESSIONS = 20_000
 _GROWN = 300
+_LONG = "+".join(["2*α"] * 495)
+"""The most memory that a hypothesis can take, for little time."""
 
 
 async def neighbours(findings: Findings) -> None:
@@ -79,8 +81,8 @@ async def flood(findings: Findings) -> None:
                 for _ in range(3):
                     await me.step(name, {"action_type": "run_experiment", "inputs": batch})
                 await me.step(name, hypothesis("2.5*α**2 + sin(β)"))
-                for _ in range(20 * (int(name) < _GROWN)):
-                    await me.step(name, hypothesis(SWELLING))
+                for _ in range(5 * (int(name) < _GROWN)):
+                    await me.step(name, hypothesis(_LONG))
 
         me.statuses.clear()
         names = list(sessions)

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated, Any, Self, cast
@@ -169,6 +170,12 @@ def _answer(apparatus: Apparatus, query: EquationQuery) -> EquationAnswer:
         if unknowns := read_constants(query.constants or [], apparatus.names):
             in_unknowns = apparatus.with_unknowns(unknowns)
             answer.equations = _read(in_unknowns, query).typeset(in_unknowns.names)
+            if unknowns.keys().isdisjoint(
+                re.findall(r"\w+", " ".join(each.read_as for each in answer.equations))
+            ):
+                raise MistakeError(
+                    "invalid_field", "The equation has none of the constants that are to be fitted."
+                )
         else:
             claim = _read(apparatus, query)
             answer.equations = claim.typeset(apparatus.names)

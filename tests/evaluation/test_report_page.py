@@ -137,7 +137,7 @@ def test_the_new_kinds_are_drawn_and_judged(page, run, task, panel):
         traces(each.get_by_role("img", name=panel).first) for each in episode.locator(".panels").all()
     )
     assert against_the_law["claim"]["y"] == pytest.approx(against_the_law["law"]["y"], abs=0.2)
-    assert {"claim", "run 10"} <= set(over_the_readings) or {"archive", "readings", "predictions"} == set(
+    assert {"claim", "step 10"} <= set(over_the_readings) or {"archive", "readings", "predictions"} == set(
         over_the_readings
     )
     assert page.faults == []

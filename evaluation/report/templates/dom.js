@@ -67,12 +67,15 @@ export function table(headings, rows) {
   );
 }
 
+/** A reading that an episode opened with took no step. */
+export const rowName = (log, index) => (log[index]?.step ? `step ${log[index].step}` : `given ${index + 1}`);
+
 /** The experiments in order. `extra` adds columns: heading → a value for each experiment. */
 export function readingsTable(log, inputs, outputs, extra = {}) {
   const hasTheory = log.some((row) => row.theory != null);
   const read = outputs.map((name) => (inputs.includes(name) ? `Last ${name}` : name));
   const rows = log.map((row, index) => [
-    row.step,
+    row.step || `given ${index + 1}`,
     ...inputs.map((name) => number(row.inputs[name], 7)),
     ...outputs.map((name) => el("b", {}, number(row.outputs[name], 9))),
     ...(hasTheory ? [number(row.theory, 9), departure(row)] : []),

@@ -7,7 +7,7 @@ import {
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
 import { panelFigures, panelKey } from "./panels.js";
-import { linkTo, outcomeLabel, run, scoreOf } from "./run.js";
+import { addressOf, linkTo, outcomeLabel, run, scoreOf } from "./run.js";
 
 const part = (title, ...content) => el("section", { class: "stack part" }, el("h3", {}, title), content);
 const rowsOf = ({ experiment, batch = [] }) => (experiment ? [experiment] : batch);
@@ -93,13 +93,13 @@ function history({ steps, messages }) {
 }
 
 const sketch = (panels, log) => [
-  el("p", { class: "row hint" }, panelKey(panels)),
+  el("p", { class: "row hint" }, panelKey(panels, log)),
   el("div", { class: "panels" }, panelFigures(panels, log)),
 ];
 
 function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
-    ? [[at === index ? el("b", {}, each.agent) : linkTo(at, each.agent), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
+    ? [[at === index ? el("b", {}, each.agent) : linkTo(at, each.agent, { href: addressOf(at, {}) }), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
     : []);
   const listed = el("div", { class: "others scroll" }, table(["Agent", "Outcome", "Score", "Probes"], rows));
   return rows.length > 1 && part("On the same world", listed);

@@ -1,7 +1,7 @@
 // The panels that a kind of system sends. Nothing here knows which kind that was.
 
 import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./charts.js";
-import { el, settings } from "./dom.js";
+import { el, rowName, settings } from "./dom.js";
 
 const TRUSTED = ["law", "readings", "archive"];
 const MARKS = { readings: "●", archive: "◆", predictions: "○" };
@@ -9,7 +9,7 @@ const MARKS = { readings: "●", archive: "◆", predictions: "○" };
 const colourOf = ({ role, run }, colour) =>
   (run == null ? colour({ law: "accent", readings: "accent", archive: "soft" }[role] ?? "claim") : seriesColour(run));
 
-const nameOf = ({ role, run }) => (run == null || role === "claim" ? role : `run ${run + 1}`);
+const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
 function styled(trace, log, colour) {
   const { role, x, y, run } = trace;
@@ -28,16 +28,16 @@ function styled(trace, log, colour) {
     law: line({ width: 3 }),
     claim: line({ width: 2.5, dash: "6px,5px" }),
     predictions: dots({ size: 15, symbol: "circle-open" }),
-    readings: { ...dots({ size: 9 }), hovertext: log.map((row) => `step ${row.step}`) },
+    readings: { ...dots({ size: 9 }), hovertext: log.map((_, index) => rowName(log, index)) },
     archive: { ...dots({ size: 9, symbol: "diamond" }), hovertext: x.map((_, index) => `row ${index + 1}`) },
   };
-  return { name: nameOf(trace), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
+  return { name: nameOf(trace, log), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
 }
 
 /** One key for panels of readings, where a legend in each would crowd out the plot. */
-export function panelKey(panels) {
+export function panelKey(panels, log) {
   const traces = panels.flatMap((panel) => panel.traces).filter(({ x }) => x.length);
-  const marked = new Map(traces.filter(({ role }) => role in MARKS).map((trace) => [nameOf(trace), trace]));
+  const marked = new Map(traces.filter(({ role }) => role in MARKS).map((trace) => [nameOf(trace, log), trace]));
   const mark = (trace) => el("b", { style: `color: ${colourOf(trace, (name) => `var(--${name})`)}` }, MARKS[trace.role]);
   const hasRuns = traces.some(({ run }) => run != null);
   return [

@@ -57,22 +57,31 @@ async function open(index) {
   if (opened === index) fill(byId("episode"), content).hidden = false;
 }
 
-/** The address alone says what is open. That of a section leaves it as it is. */
-async function followAddress() {
+/** The address alone says what is open. */
+async function followAddress(scrollTo = "episode") {
   const [, number, query = ""] = location.hash.match(/^#episode-(\d+)(?:\?(.*))?$/i) ?? [];
-  if (!number && location.hash && opened !== null) return;
-  const before = JSON.stringify(chosenFilters());
   for (const name of FILTERS) {
     const select = byId(`by-${name}`);
     select.value = new URLSearchParams(query).get(name) ?? "";
     select.selectedIndex = Math.max(0, select.selectedIndex);
   }
-  const hasNewList = opened !== null && before !== JSON.stringify(chosenFilters());
   await open((number ?? 1) - 1);
-  if (!number) return;
+  if (!number || !scrollTo) return;
   byId("episode").focus({ preventScroll: true });
-  byId(hasNewList ? "episodes" : "episode").scrollIntoView();
+  byId(scrollTo).scrollIntoView();
 }
+
+function goTo(address, scrollTo) {
+  if (address !== location.hash) history.pushState(null, "", address);
+  followAddress(scrollTo);
+}
+
+/** For a plain click, and not for one that opens a tab. */
+const onFollow = (link, follow) => link.addEventListener("click", (event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  follow();
+});
 
 const LABELS = { agent: String, table: (place) => run.tables[place - 1], outcome: (name) => run.outcomes[name][0] };
 for (const [name, label] of Object.entries(LABELS)) {
@@ -83,16 +92,15 @@ for (const bar of document.querySelectorAll("[data-outcome]")) {
   const filters = { ...bar.parentElement.dataset, ...bar.dataset };
   const [index] = passing(filters);
   // Under a secret, a baseline's episodes have no pages.
-  if (index !== undefined) bar.href = addressOf(index, filters);
+  if (index === undefined) continue;
+  bar.href = addressOf(index, filters);
+  onFollow(bar, () => goTo(bar.hash, "episodes"));
 }
-byId("filters").addEventListener("change", () => {
-  const [index = opened] = passing(chosenFilters());
-  history.pushState(null, "", addressOf(index));
-  open(index);
-});
+for (const link of document.querySelectorAll("nav a")) onFollow(link, () => byId(link.hash.slice(1)).scrollIntoView());
+byId("filters").addEventListener("change", () => goTo(addressOf(passing(chosenFilters())[0] ?? opened), null));
 byId("earlier").addEventListener("click", () => turn(-1));
 byId("later").addEventListener("click", () => turn(1));
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", () => followAddress());
 
 for (const name of ["levels", "priors", "calibration"]) fill(byId(name), run[name].map(trendChart));
 followAddress();

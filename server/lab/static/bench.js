@@ -6,6 +6,7 @@ import { byId, count, el, fill, number, settings } from "./dom.js";
 import { move, say, stepsLeft } from "./moves.js";
 import { bar } from "./outcome.js";
 import { isPlayable, state, view } from "./state.js";
+import { keep, recall } from "./tab.js";
 import { Slip } from "./words.js";
 
 const REPLY = "bench-reply";
@@ -40,6 +41,7 @@ function describeWorld({ options, observation }) {
     leftSides
       ? `Find the rates that move ${outputs}. An experiment runs from the starts that you set, and there may be hidden variables.`
       : `Find the equation behind ${outputs}.`,
+    observation.metadata.passive && " You can run no experiments: use the readings that are given.",
     ` Readings have noise of ±${noise}${instrument.fresh_noise ? ", anew at each repeat" : ""}.`,
     warnings.length > 0 && ` Beware of ${new Intl.ListFormat("en").format(warnings)}.`,
   );
@@ -51,12 +53,16 @@ view((episode) => [episode.id], (episode) => {
   const [[x], [y]] = [observation.available_inputs, observation.available_outputs];
   describeWorld(episode);
   // The views below this one are still to run in the same update.
-  state.point = observation.experiment_log.at(-1)?.inputs ?? pointAt(observation, () => FIRST_SHARE);
-  state.axes = { x, y, logX: scaleOf(observation, x).isLog, logY: false };
+  const kept = recall("bench")?.id === episode.id ? recall("bench") : {};
+  state.point = kept.point ?? observation.experiment_log.at(-1)?.inputs ?? pointAt(observation, () => FIRST_SHARE);
+  state.axes = kept.axes ?? { x, y, logX: scaleOf(observation, x).isLog, logY: false };
   state.prediction = null;
   buildDials(observation, state.point);
   byId("laboratory").hidden = false;
+  byId("probing").hidden = Boolean(observation.metadata.passive);
 });
+
+view(() => [state.point, state.axes], ({ id }) => state.watched || keep("bench", { id, point: state.point, axes: state.axes }));
 
 view(() => [state.point], () => placeSliders(state.point));
 
@@ -88,7 +94,7 @@ function typed() {
   const { experiment_log: log, metadata: { instrument = {} } } = state.own.observation;
   const point = typedPoint();
   const same = log.find((row) => Object.keys(point).every((name) => row.inputs[name] === point[name]));
-  if (same && !instrument.fresh_noise && !instrument.wandering_zero) {
+  if (same?.step && !instrument.fresh_noise && !instrument.wandering_zero) {
     throw new Slip(`Step ${same.step} had these settings, and here they always give the same reading.`);
   }
   return point;

@@ -1,6 +1,6 @@
 // What the editor claims. The preview and every button ask here, so that they cannot disagree.
 
-import { Slip, readNumber } from "./words.js";
+import { Slip, plainSigns, readNumber } from "./words.js";
 
 const isOffered = ({ metadata }, field) => !metadata.unused_fields?.includes(field);
 
@@ -17,21 +17,31 @@ export function layoutOf({ observation, draft = {} }) {
 export function typedFields(episode) {
   const { isSplit, hasSecond, canFit } = layoutOf(episode);
   const typed = (name, isShown = true) => (isShown && episode.draft[name]?.trim()) || undefined;
-  const fields = { equation: typed("equation"), equation_secondary: typed("secondary", hasSecond), constants: typed("constants", canFit) };
+  // No name starts with a digit, so a comma between two digits of a guess is a decimal one.
+  const constants = typed("constants", canFit)?.replace(/([=:]\s*[-+−]?\d+),(?=\d)/g, "$1.");
+  const fields = { equation: typed("equation"), equation_secondary: typed("secondary", hasSecond), constants };
   if (!fields.equation && !fields.equation_secondary) return null;
   if (!isSplit) return fields;
   if (!fields.equation || !fields.equation_secondary) throw new Slip("Type a law for each side of the threshold, or untick it.");
   const { available_inputs: [along], input_ranges: ranges } = episode.observation;
-  return { ...fields, claimed_threshold: readNumber("the threshold", typed("threshold") ?? "", ranges[along]) };
+  return { ...fields, claimed_threshold: readNumber("The threshold", typed("threshold") ?? "", ranges[along]) };
 }
 
 export const actionOf = ({ journal }, hypothesis) => journal.find(({ step }) => step === hypothesis.step_formed)?.action ?? {};
 
-/** The latest hypothesis that was fitted from these very equations. */
-export function fitOf(episode, fields) {
-  const isSame = (action) => ["equation", "equation_secondary", "claimed_threshold"].every((name) => action[name] === fields[name]);
-  return episode.observation.hypotheses.findLast((each) => actionOf(episode, each).constants && isSame(actionOf(episode, each)));
+/** Each name with its guess, from what was typed or from what the server made of it. */
+function guessesIn(constants = "") {
+  if (typeof constants !== "string") return Object.entries(constants);
+  const items = constants.replace(/[[\]{}()"'\\]/g, " ").matchAll(/([^\s,;=:]+)(?:\s*[=:]\s*([^\s,;]+))?/g);
+  return [...items].map(([, name, guess]) => [name, guess ? Number(plainSigns(guess)) : null]);
 }
+
+const keyOf = ({ equation, equation_secondary: second, claimed_threshold: threshold, constants }) =>
+  JSON.stringify([equation, second, threshold, String(guessesIn(constants))]);
+
+/** The latest hypothesis that was recorded from these very fields. */
+export const recordOf = (episode, fields) =>
+  episode.observation.hypotheses.findLast((each) => keyOf(actionOf(episode, each)) === keyOf(fields));
 
 export const fieldsOf = (hypothesis) => ({ equation: hypothesis.read_as, equation_secondary: hypothesis.read_as_secondary });
 

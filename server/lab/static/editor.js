@@ -1,13 +1,13 @@
 // Writing a hypothesis, seeing how it is read, and recording, fitting or submitting it.
 
-import { fitOf, layoutOf, typedFields } from "./claim.js";
+import { layoutOf, recordOf, typedFields } from "./claim.js";
 import { byId, count, el, fill, hint, number } from "./dom.js";
 import { setDraft } from "./draft.js";
 import { equations } from "./equation.js";
 import { move, say } from "./moves.js";
-import { sigmaOf } from "./prediction.js";
+import { read, sigmaOf } from "./prediction.js";
 import { state, taskOf, view } from "./state.js";
-import { Slip } from "./words.js";
+import { Slip, inPageWords } from "./words.js";
 
 const REPLY = "theory-reply";
 const GOOD_SIGMAS = 2;
@@ -33,7 +33,6 @@ function grow(box) {
 
 view((episode) => [episode.id], ({ observation }) => {
   const { available_inputs: inputs, available_outputs: outputs } = observation;
-  say(REPLY, "");
   byId("equation").placeholder = example(observation);
   fill(byId("equation-label"), leftSides(observation) ? "" : `${outputs[0]} =`);
   fill(byId("threshold-label"), `from ${inputs[0]} =`);
@@ -41,6 +40,8 @@ view((episode) => [episode.id], ({ observation }) => {
   byId("lines-hint").hidden = !leftSides(observation);
   byId("confidence-field").hidden = !("calibration" in (taskOf(observation)?.rubrics[observation.metadata.grading] ?? {}));
 });
+
+view((episode) => [episode.observation], () => say(REPLY, ""));
 
 view((episode) => [episode.id, episode.draft, episode.observation], (episode) => {
   const { draft = {}, observation } = episode;
@@ -73,38 +74,60 @@ function agreement(observation, residuals) {
 }
 
 view((episode) => [episode.id, state.prediction], (episode) => {
-  const { problem, code, equations: read = [], residuals } = state.prediction ?? {};
-  const couldFit = code === "unfitted_constant" && layoutOf(episode).canFit;
-  if (problem) return fill(byId("preview"), el("p", { class: "hint bad" }, problem, couldFit && " Or list them under Fit."));
+  const { problem, code, equations: typeset = [], residuals } = state.prediction ?? {};
+  const advice = layoutOf(episode).canFit ? " Or list them under Fit." : " A world that is opened with Fitting finds them.";
+  if (problem) return fill(byId("preview"), el("p", { class: "hint bad" }, problem, code === "unfitted_constant" && advice));
   fill(
     byId("preview"),
-    read.length
-      ? [equations(read), agreement(episode.observation, residuals)]
+    typeset.length
+      ? [equations(typeset), agreement(episode.observation, residuals)]
       : hint("Type Python, LaTeX or plain maths. It is typeset and drawn as you type, at no cost."),
   );
 });
 
-function claimed() {
+/** The typed fields. The server would take a step for a fit that has nothing to fit. */
+async function claimed() {
   const fields = typedFields(state.own);
-  if (fields) return fields;
-  byId("equation").focus();
-  throw new Slip("Type an equation first.");
+  if (!fields) {
+    byId("equation").focus();
+    throw new Slip("Type an equation first.");
+  }
+  const { error } = fields.constants ? await read(state.own.observation, fields).catch(() => ({})) : {};
+  if (error) throw new Slip(inPageWords(error.message));
+  return fields;
 }
 
-/** A hypothesis with an old name replaces its namesake whole, where a revision would keep what it leaves out. */
+/** One with an old id replaces its namesake whole, where a revision would keep what it leaves out. */
+async function hypothesis(id) {
+  const fields = await claimed();
+  const { hypotheses, experiment_log: log } = state.own.observation;
+  const same = recordOf(state.own, fields);
+  const couldFitBetter = fields.constants && log.some((row) => row.step > same?.step_formed);
+  if (same && same === hypotheses.at(-1) && !couldFitBetter) throw new Slip(`That is ${same.id} already.`);
+  return { action_type: "form_hypothesis", hypothesis_id: id, ...fields };
+}
+
 async function record(id) {
-  const observation = await move(REPLY, () => ({ action_type: "form_hypothesis", hypothesis_id: id, ...claimed() }));
+  const observation = await move(REPLY, () => hypothesis(id));
   if (!observation) return;
   setDraft({ editing: undefined });
   say(REPLY, `Recorded as ${observation.hypotheses.at(-1).id}. ${observation.message.match(/Fits left: \d+\.$/) ?? ""}`);
 }
 
-function submission() {
-  const fields = claimed();
-  const fitted = fields.constants && fitOf(state.own, fields);
-  if (fields.constants && !fitted) throw new Slip("Fit the constants first, or write numbers for them and empty the list.");
+/** What the preview shows: the typed equation, its fit, or with nothing typed the latest hypothesis. */
+async function finalClaim() {
+  const latest = state.own.observation.hypotheses.at(-1);
+  if (latest && !typedFields(state.own)) return { hypothesis_id: latest.id };
+  const fields = await claimed();
+  if (!fields.constants) return fields;
+  const fitted = recordOf(state.own, fields);
+  if (!fitted) throw new Slip("Fit the constants first.");
+  return { hypothesis_id: fitted.id };
+}
+
+async function submission() {
   const { confidence } = state.own.draft;
-  return { action_type: "submit", ...(fitted ? { hypothesis_id: fitted.id } : fields), confidence: confidence && confidence / 100 };
+  return { action_type: "submit", ...(await finalClaim()), confidence: confidence && confidence / 100 };
 }
 
 byId("claim").addEventListener("input", () => say(REPLY, ""));

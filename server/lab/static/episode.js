@@ -9,11 +9,18 @@ import { keep, randomName } from "./tab.js";
 import { inPageWords } from "./words.js";
 
 const NO_EPISODE = 409;
+export const MOST_EARLIER = 8;
 let queue = Promise.resolve();
 
 function explain(error) {
   if (!(error instanceof CallError)) throw error;
-  if (error.status !== NO_EPISODE) return complain("The server refused that.", error.message);
+  if (error.status === NO_EPISODE) offerRestore();
+  else complain("The server refused that.", error.message);
+}
+
+function offerRestore() {
+  // A submit does not wait for it: by then the visitor may have a better equation.
+  amend({ pending: state.own.pending.filter(({ action }) => action.action_type !== "submit") });
   notify(
     "session",
     "This session has expired.",
@@ -37,19 +44,23 @@ function adopt(episodes) {
 
 export const amend = (changes) => adopt({ own: { ...state.own, ...changes } });
 
-export const hasWork = (episode) => Boolean(episode?.journal.length || Object.values(episode?.draft ?? {}).some(Boolean));
+/** Whether leaving it would lose something. */
+export const isInPlay = (episode) =>
+  Boolean(episode && !episode.observation.result && (episode.journal.length || Object.values(episode.draft).some(Boolean)));
 
 // With a request_id, a call that is repeated after a lost answer spends nothing.
 const once = (body) => ({ ...body, request_id: randomName() });
 
 async function opened(options) {
   const session = `lab-${randomName()}`;
+  // Asked each time, since the server may have been restarted with other settings.
+  state.hasSecret = Boolean((await persist("metadata")).secret_fingerprint);
   const body = once({ ...options, episode_id: session, reveal: !state.hasSecret });
   return { session, observation: (await persist("reset", { session, body })).observation, journal: [] };
 }
 
 /** Frees the server's place. If that fails, the session expires. */
-const close = (episode) => episode && call("session", { method: "DELETE", session: episode.session }).catch(() => {});
+const close = (episode) => call("session", { method: "DELETE", session: episode.session }).catch(() => {});
 
 /** An observation with the journal up to it, which has the steps that came from elsewhere too, such as curl. */
 async function withJournal({ session, journal }, observation) {
@@ -60,24 +71,25 @@ async function withJournal({ session, journal }, observation) {
   return hasMore ? withJournal({ session, journal: longer }, observation) : { observation, journal: longer, review };
 }
 
+function switchTo(own) {
+  const known = [state.own, ...state.earlier].filter((each) => each && each.id !== own.id);
+  const earlier = known.filter(isInPlay).slice(0, MOST_EARLIER);
+  known.filter((each) => !earlier.includes(each)).forEach(close);
+  dismiss("session");
+  dismiss("complaint");
+  adopt({ own, earlier });
+}
+
 export function start(options) {
   return inTurn(async () => {
     const episode = await opened(options);
-    const [previous, dropped] = hasWork(state.own) ? [state.own, state.previous] : [state.previous, state.own];
-    const steps = episode.observation.steps_remaining;
-    close(dropped);
-    dismiss("session");
-    dismiss("complaint");
-    adopt({ previous, own: { ...episode, id: episode.session, options, steps, pending: [], draft: {} } });
+    switchTo({ ...episode, id: episode.session, options, steps: episode.observation.steps_remaining, pending: [], draft: {} });
     return true;
   });
 }
 
-export function goBack() {
-  inTurn(() => {
-    dismiss("session");
-    adopt({ own: state.previous, previous: state.own });
-  });
+export function goBackTo(episode) {
+  inTurn(() => switchTo(episode));
   return resume();
 }
 
@@ -105,7 +117,7 @@ export function act(action) {
 
 async function catchUp() {
   for (const request of state.own.pending) {
-    const { refusal } = await send(request);
+    const { refusal } = (await send(request)) ?? {};
     if (refusal) complain("A step that had been waiting was refused, at no cost.", inPageWords(refusal));
   }
   if (state.own.observation.result) return;
@@ -117,17 +129,25 @@ async function catchUp() {
 /** After a reload: finish the steps that were under way, if any, and ask the server where things stand. */
 export const resume = () => inTurn(catchUp);
 
+async function replayed({ options, journal }, progress) {
+  const episode = await opened(options);
+  for (const { action } of journal) {
+    episode.observation = (await persist("step", { session: episode.session, body: once({ action }) })).observation;
+    progress.value += 1;
+  }
+  return { session: episode.session, ...(await withJournal(episode, episode.observation)) };
+}
+
 function restore() {
   const progress = el("progress", { max: state.own.journal.length, value: 0, "aria-label": "Steps taken again" });
   notify("session", "Restoring the episode.", "Your steps are being taken again.", progress);
   return inTurn(async () => {
     const lost = state.own;
-    const episode = await opened(lost.options);
-    for (const { action } of lost.journal) {
-      episode.observation = (await persist("step", { session: episode.session, body: once({ action }) })).observation;
-      progress.value += 1;
-    }
-    amend({ session: episode.session, ...(await withJournal(episode, episode.observation)) });
+    const episode = await replayed(lost, progress).catch((error) => {
+      offerRestore();
+      throw error;
+    });
+    amend(episode);
     dismiss("session");
     const readings = ({ observation }) => JSON.stringify(observation.experiment_log);
     if (readings(episode) !== readings(lost)) {

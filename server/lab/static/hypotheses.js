@@ -1,11 +1,12 @@
 // The hypotheses on record, and the form of the law where the prior tells it.
 
-import { actionOf, asFields, fieldsOf, layoutOf } from "./claim.js";
-import { byId, constantChips, describeFit, el, fill, hint } from "./dom.js";
+import { actionOf, asFields, fieldsOf, layoutOf, recordOf, typedFields } from "./claim.js";
+import { byId, constantChips, describeFit, el, fill, hint, rowName } from "./dom.js";
 import { setDraft } from "./draft.js";
 import { equations } from "./equation.js";
+import { ask } from "./notice.js";
 import { read } from "./prediction.js";
-import { isPlayable, view } from "./state.js";
+import { isPlayable, state, view } from "./state.js";
 
 const typeset = new Map();
 
@@ -21,8 +22,18 @@ export function typesetLater(observation, fields) {
   return node;
 }
 
+function isUnsaved() {
+  try {
+    const fields = typedFields(state.own);
+    return Boolean(fields) && !recordOf(state.own, fields);
+  } catch {
+    return true;
+  }
+}
+
 /** Put an action's fields into the editor. */
-function edit(episode, { equation, equation_secondary: second, claimed_threshold: threshold, constants = "" }, editing) {
+async function edit(episode, { equation, equation_secondary: second, claimed_threshold: threshold, constants = "" }, editing) {
+  if (isUnsaved() && (await ask("Replace what you have typed?", "It has not been recorded.", "Keep it", "Replace it")) === "Keep it") return;
   const split = threshold !== undefined && Boolean(second);
   const { hasSecond } = layoutOf({ ...episode, draft: { split } });
   const lines = hasSecond ? [equation] : [equation, ...(second?.split("; ") ?? [])];
@@ -44,7 +55,7 @@ const quietly = (label, name, onclick) => isPlayable() && el("button", { class: 
 
 function entry(episode, hypothesis) {
   const { id, fit, constants = {}, glitches = [] } = hypothesis;
-  const wild = glitches.map((row) => episode.observation.experiment_log[row]?.step);
+  const wild = glitches.map((row) => rowName(episode.observation.experiment_log, row));
   return el(
     "li",
     {},
@@ -57,14 +68,18 @@ function entry(episode, hypothesis) {
     ),
     typesetLater(episode.observation, fieldsOf(hypothesis)),
     constantChips(constants),
-    wild.length > 0 && hint(`The fit left out wild values of step ${wild.join(", ")}.`),
+    wild.length > 0 && hint(`The fit left out wild values of ${wild.join(", ")}.`),
   );
 }
 
 function given(episode) {
   const { form } = episode.observation.metadata;
   if (!form) return null;
-  const fields = { ...asFields(form.equations), constants: form.constants.join(", ") };
+  const { available_outputs: outputs } = episode.observation;
+  const [equation, second] = outputs.map((name) => form.equations[name]);
+  // The boxes' labels have the left sides of one or two outputs.
+  const sides = equation && outputs.length <= 2 ? { equation, equation_secondary: second } : asFields(form.equations);
+  const fields = { ...sides, constants: form.constants.join(", ") };
   return [
     el("div", { class: "row" }, hint("You are told the form. Find its constants."), quietly("Edit", "Edit the form", () => edit(episode, fields))),
     typesetLater(episode.observation, fields),

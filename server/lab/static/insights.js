@@ -20,10 +20,12 @@ export const noteEntries = ({ observation, review }) => observation.flags.map(({
 
 view((episode) => [episode.id], ({ observation }) => {
   byId("note").placeholder = `such as: linear in ${observation.available_inputs[0]}`;
-  say(REPLY, "");
 });
 
-view((episode) => [episode.observation], (episode) => fill(byId("flags"), noteEntries(episode).reverse()));
+view((episode) => [episode.observation], (episode) => {
+  say(REPLY, "");
+  fill(byId("flags"), noteEntries(episode).reverse());
+});
 
 // A note leaves its box only when it is on record, however long that takes.
 view(() => [state.own?.journal], () => {

@@ -36,13 +36,14 @@ async function take(action) {
   if (action.action_type !== "submit" && stepsOf(action) >= stepsLeft(state.own) && !(await mayEnd())) return undefined;
   const { observation, refusal } = (await act(action)) ?? {};
   if (refusal) throw new Slip(inPageWords(refusal));
+  if (!observation && action.action_type === "submit") throw new Slip("Restore the episode, and then submit.");
   return observation;
 }
 
 /** Take the action that `compose` gives, unless it throws a Slip. Gives the observation if all went well. */
 export async function move(replyId, compose) {
   try {
-    const observation = await take(compose());
+    const observation = await take(await compose());
     if (!observation?.error) return observation;
     say(replyId, `${inPageWords(observation.error.message)}\nThat took a step.`, true);
   } catch (error) {

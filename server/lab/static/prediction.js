@@ -1,12 +1,13 @@
 // The equation that is drawn over the readings. The server reads and evaluates it; that costs no step.
 
 import { call } from "./api.js";
-import { asFields, fieldsOf, fitOf, typedFields } from "./claim.js";
+import { asFields, fieldsOf, recordOf, typedFields } from "./claim.js";
 import { shown, state, taskOf, update, view } from "./state.js";
 import { Slip, inPageWords } from "./words.js";
 
 const CURVE_POINTS = 160;
 const PAUSE_MS = 120;
+const RETRY_MS = 3000;
 
 /** What the server makes of an action's equation fields in this world, without taking a step. */
 export const read = (observation, fields) =>
@@ -26,7 +27,7 @@ function drawnFields(episode) {
   const { hypotheses, result } = episode.observation;
   if (result) return Object.keys(result.claim).length ? asFields(result.claim) : null;
   const typed = episode.draft && typedFields(episode);
-  const hypothesis = typed ? typed.constants && fitOf(episode, typed) : hypotheses.at(-1);
+  const hypothesis = typed ? typed.constants && recordOf(episode, typed) : hypotheses.at(-1);
   return hypothesis ? fieldsOf(hypothesis) : typed;
 }
 
@@ -58,7 +59,7 @@ async function predict(episode) {
     return { ...answer, code: answer.error?.code, problem, x, curve: points?.[x] };
   } catch (error) {
     if (fields) problem = error.message || "The server cannot be reached, so this has not been read.";
-    return { equations: [], values: {}, residuals: {}, panels, problem };
+    return { equations: [], values: {}, residuals: {}, panels, problem, mayPass: error.isPassing };
   }
 }
 
@@ -67,14 +68,18 @@ let asked = 0;
 
 const typed = ({ draft = {} }) => ["equation", "secondary", "split", "threshold", "constants"].map((name) => draft[name]);
 
-view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX], () => {
+function predictSoon(pauseMs) {
   const turn = ++asked;
   clearTimeout(timer);
   timer = setTimeout(async () => {
     const prediction = shown() && (await predict(shown()));
-    if (turn === asked) update({ prediction });
-  }, PAUSE_MS);
-});
+    if (turn !== asked) return;
+    update({ prediction });
+    if (prediction?.mayPass) predictSoon(RETRY_MS);
+  }, pauseMs);
+}
+
+view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX], () => predictSoon(PAUSE_MS));
 
 /** The standard deviation of a reading of that size. */
 export function sigmaOf({ noise, metadata }, value) {

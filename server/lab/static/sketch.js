@@ -11,7 +11,7 @@ view((episode) => [episode.id, state.prediction], ({ observation }) => {
   const { panels = [] } = state.prediction ?? {};
   const grid = byId("sketch");
   byId("figure").classList.toggle("sketched", panels.length > 0);
-  fill(byId("sketch-key"), panelKey(panels));
+  fill(byId("sketch-key"), panelKey(panels, observation.experiment_log));
   // The plots are kept from one keystroke to the next, or they would flicker.
   if (grid.children.length !== panels.length) fill(grid, panels.map(blank));
   panels.forEach((panel, index) => {

@@ -8,8 +8,8 @@ export const state = {
    * `steps` is its whole budget, `pending` the requests that have no answer yet, and `draft` all that is typed.
    */
   own: null,
-  /** The one that it replaced, to go back to. */
-  previous: null,
+  /** Unfinished ones that were left, to go back to. */
+  earlier: [],
   /** The scientist's episode up to some step, in the same shape, while it is being watched. */
   watched: null,
   /** The controls' values, by input. */

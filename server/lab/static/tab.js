@@ -26,7 +26,7 @@ export function keep(name, value) {
 export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** `{own, previous}`. A duplicated tab inherits the storage, so it asks whether they are in play elsewhere. */
+/** `{own, earlier}`. A duplicated tab inherits the storage, so it asks whether they are in play elsewhere. */
 export async function keptEpisodes() {
   const channel = new BroadcastChannel(PREFIX);
   let isTaken = false;
@@ -41,7 +41,7 @@ export async function keptEpisodes() {
   if (isTaken || !recall("tab")) {
     keep("tab", randomName());
     keep("own", null);
-    keep("previous", null);
+    keep("earlier", null);
   }
-  return { own: recall("own"), previous: recall("previous") };
+  return { own: recall("own"), earlier: recall("earlier") ?? [] };
 }

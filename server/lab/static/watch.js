@@ -2,7 +2,7 @@
 
 import { persist } from "./api.js";
 import { setDials } from "./dials.js";
-import { byId, describeAction, fill } from "./dom.js";
+import { byId, count, describeAction, fill } from "./dom.js";
 import { complain } from "./notice.js";
 import { state, update } from "./state.js";
 import { randomName } from "./tab.js";
@@ -51,7 +51,7 @@ function goTo(taken) {
   const step = steps[taken - 1];
   const where = state.hasSecret ? "It plays a public world, not this server's secret one. " : "";
   const doing = step ? `Step ${taken} of ${steps.length}: ${describeAction(step.action)}` : "Ready.";
-  fill(byId("watch-caption"), where + (taken < steps.length ? doing : `Done in ${steps.length} steps.`));
+  fill(byId("watch-caption"), where + (taken < steps.length ? doing : `Done in ${count(steps.length, "step")}.`));
   showControls(taken < steps.length);
   if (taken === steps.length) setPlaying(false);
   const watched = frame(show);

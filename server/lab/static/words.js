@@ -14,13 +14,20 @@ export const plainSigns = (text) => text.normalize("NFKC").replace(/[−–—]/
 export function readNumber(name, text, [low, high]) {
   // A superscript would become more digits.
   const plain = /[⁰¹²³⁴-⁹]/.test(text) ? text : plainSigns(text).replace(/^([-+])\s+/, "$1");
-  if (!plain) throw new Slip(`Type a number for ${name}.`);
+  if (!plain) throw new Slip(`${name} needs a number.`);
   const spellings = [plain.replace(",", "."), ...(MAY_BE_THOUSANDS.test(plain) ? [plain.replace(",", "")] : [])];
   if (!DECIMAL.test(spellings[0])) throw new Slip(`${name} must be a number such as 2.5 or 1e-3, not “${text.trim()}”.`);
   const meant = [...new Set(spellings.map(Number))].filter((value) => low <= value && value <= high);
   if (!meant.length) throw new Slip(`${name} must be from ${number(low, 12)} to ${number(high, 12)}, not ${text.trim()}.`);
-  if (meant.length > 1) throw new Slip(`Is ${name} ${meant[0]} or ${meant[1]}? Type it so.`);
+  if (meant.length > 1) throw new Slip(`${name} could be ${meant[0]} or ${meant[1]}. Type the one that you mean.`);
   return meant[0];
+}
+
+/** As a string of digits, because JavaScript would round a long one. Empty if none was typed. */
+export function readSeed(text) {
+  const plain = plainSigns(text);
+  if (!/^([-+]?\d+)?$/.test(plain)) throw new Slip(`A seed is a whole number, not “${plain}”.`);
+  return plain && String(BigInt(plain));
 }
 
 const PAGE_WORDS = [

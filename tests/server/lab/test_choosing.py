@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ... import browsers
-from ...laboratory import enter, probe, ready, rows, session, steps_taken
+from ...laboratory import enter, probe, ready, rows, session, steps_taken, submit
 
 browser, page = browsers.browser, browsers.page
 
@@ -34,6 +34,9 @@ def test_an_unfinished_episode_is_left_only_on_request_and_can_be_gone_back_to(p
     expect(page.locator("#equation")).to_have_value("")
     page.select_option("#task", "force_lab")
     expect(page.locator("#world-name")).to_have_text("Force Lab")
+    submit(page, "mass")
+    page.get_by_role("button", name="Play another world").click()
+    expect(page.locator("#result")).to_be_hidden()
     page.get_by_role("button", name="Back to Harmonic World, 2 steps in").click()
     expect(page.locator("#equation")).to_have_value("3 alpha")
     probe(page, 3, 2)
@@ -49,14 +52,18 @@ def test_a_link_opens_what_it_names_or_says_why_not(page, server_url):
         "prior=some": "Choose from: none, partial, full",
         "reference=maybe": "There is no reference “maybe”",
         "seed=1.5": "A seed is a whole number",
-        "split=secret": "split",
+        "split=secret": "Choose from: train",
+        "tsak=force_lab": "There is no option “tsak”",
     }
     for query, cause in faults.items():
         enter(page, server_url, query)
         expect(page.locator("#notice")).to_contain_text(cause)
         expect(page.locator("#laboratory")).to_be_hidden()
-    enter(page, server_url, "Task-ID=+Force-Lab&seed=007&split=test&__theme=dark")
-    expect(page.locator("#bench .row").first).to_have_text("Force Labseed 7 · split test")
+    enter(page, server_url, "Task-ID=+Force-Lab&seed=007&noise=0,5&__theme=dark")
+    expect(page.locator("#bench .row").first).to_have_text("Force Labseed 7 · noise 0.5")
+    page.check("#fit")
+    expect(page.locator("#constants")).to_be_visible()
+    expect(page.locator("#world-facts")).to_have_text("seed 7 · noise 0.5")
 
 
 @pytest.mark.parametrize("task", [None, "force_lab"])
@@ -80,12 +87,14 @@ def test_watching_keeps_what_is_typed_and_what_is_being_revised(page, server_url
         expect(page.locator("#hypotheses li")).to_have_count(count)
     page.get_by_role("button", name="Edit h1").click()
     page.fill("#note", "not yet sent")
+    page.fill("#input-0", "1,25")
     page.click("#watch")
     page.click("#watch-end")
     page.click("#watch-leave")
     expect(page.locator("#revise")).to_have_text("Revise h1")
     expect(page.locator("#equation")).to_have_value("alpha")
     expect(page.locator("#note")).to_have_value("not yet sent")
+    expect(page.locator("#input-0")).to_have_value("1.25")
 
 
 def test_leaving_a_scientist_that_cannot_be_reached_ends_its_retries(page, server_url):

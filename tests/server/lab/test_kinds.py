@@ -29,16 +29,17 @@ def test_a_law_of_motion_is_fitted_drawn_and_submitted(page, server_url):
         page.click("#sweep")
         expect(rows(page).nth(count - 1)).to_be_attached()
     expect(page.locator("#sketch .plot")).to_have_count(3)
-    expect(page.locator("#sketch-key")).to_contain_text("run 10")
+    expect(page.locator("#sketch-key")).to_contain_text("step 10")
     over_time, portrait = (page.locator("#sketch .plot").nth(place) for place in (0, 2))
-    assert traces(over_time)["run 10"]["y"] == traces(portrait)["run 10"]["x"]
-    assert len(traces(over_time)["run 10"]["x"]) == 11
+    assert traces(over_time)["step 10"]["y"] == traces(portrait)["step 10"]["x"]
+    assert len(traces(over_time)["step 10"]["x"]) == 11
 
     page.fill("#equation", "alpha' = k")
     page.press("#equation", "Enter")
     page.keyboard.type("beta' = 1")
     expect(page.locator("#preview")).to_contain_text("Or list them under Fit")
     page.get_by_role("button", name="Edit the form").click()
+    page.get_by_role("button", name="Replace it").click()
     expect(page.locator("#preview math")).to_have_count(2)
     page.click("#submit")
     expect(page.locator("#theory-reply")).to_contain_text("Fit the constants first")
@@ -47,7 +48,7 @@ def test_a_law_of_motion_is_fitted_drawn_and_submitted(page, server_url):
     expect(page.locator("#hypotheses .chip")).to_have_text([re.compile(r"c\d = −?\d\.\d+ ± 0\.0\d+")] * 6)
     expect(page.locator("#preview .good")).to_contain_text("times the noise")
     drawn = traces(portrait)
-    assert drawn["claim"]["y"][::10] == pytest.approx(drawn["run 10"]["y"], abs=0.05)
+    assert drawn["claim"]["y"][::10] == pytest.approx(drawn["step 10"]["y"], abs=0.05)
 
     page.get_by_label("Confidence").fill("60")
     page.click("#submit")

@@ -24,9 +24,9 @@ browser, page = browsers.browser, browsers.page
 API_WORDS = re.compile(r"\nequation:|_secondary|_threshold|_text|hypothesis_|_hypothesis|_observation")
 NUMBERS = {
     **{"0,5": 0.5, "-0,3": -0.3, "−2": -2, "– 2": -2, " +1.5 ": 1.5, ",5": 0.5, "2.": 2, "１．５": 1.5},
-    **{"2,62": 2.62, "-2,625": -2.625, "1E−1": 0.1, "6,000": 6, "1,500": "Is x 1.5 or 1500?"},
+    **{"2,62": 2.62, "-2,625": -2.625, "1E−1": 0.1, "6,000": 6, "1,500": "x could be 1.5 or 1500"},
     **dict.fromkeys(["1,2,3", "1.000,5", "1 2", "2²", "0x10", "Infinity", "five"], "must be a number"),
-    **{"": "Type a number for x", "-12": "must be from −5 to 5000", "1e999": "must be from"},
+    **{"": "x needs a number", "-12": "must be from −5 to 5000", "1e999": "must be from"},
 }
 
 
@@ -59,7 +59,7 @@ def test_the_bench_runs_what_its_boxes_say_and_only_once(page, server_url):
     expect(rows(page).locator("td")).to_contain_text(["1", "−0.3", "−2"])
     page.press("#input-0", "Enter")
     refused(page, "#bench-reply", "Step 1 had these settings")
-    for typed, cause in (("12", "β must be from −5 to 5"), ("", "Type a number for β")):
+    for typed, cause in (("12", "β must be from −5 to 5"), ("", "β needs a number")):
         set_inputs(page, 1, typed)
         page.click("#sweep")
         refused(page, "#bench-reply", cause)
@@ -117,6 +117,28 @@ def test_a_threshold_is_recorded_as_the_preview_shows_it_or_not_at_all(page, ser
     page.get_by_role("button", name="Revise h1").click()
     expect(page.locator("#hypotheses math")).to_have_text("ω=2α")
     assert steps_taken(server_url, session(page)) == 2
+
+
+def test_a_fit_that_could_show_nothing_new_is_not_made(page, server_url):
+    ready(page, server_url, "reference=true&fit=true")
+    page.click("#sweep")
+    page.fill("#equation", "2 alpha")
+    page.fill("#constants", "k = -2,5")
+    page.click("#record")
+    refused(page, "#theory-reply", "none of the constants")
+    page.fill("#equation", "k alpha + 2")
+    page.click("#record")
+    expect(page.locator("#hypotheses .chip")).to_contain_text("k = −3.")
+    page.click("#record")
+    refused(page, "#theory-reply", "That is h1 already")
+    page.fill("#equation", "not yet recorded")
+    page.get_by_role("button", name="Edit h1").click()
+    page.get_by_role("button", name="Keep it").click()
+    expect(page.locator("#equation")).to_have_value("not yet recorded")
+    page.fill("#equation", "")
+    page.click("#submit")
+    expect(page.locator("#result .claim")).to_contain_text("−3.")
+    expect(page.locator("#budget")).to_contain_text("Ended after 7")
 
 
 @pytest.mark.parametrize(("answer", "points"), [("Submit my equation", 0.8), ("Use the step anyway", 0)])

@@ -119,6 +119,18 @@ def test_a_session_that_was_reset_from_elsewhere_is_not_taken_for_the_episode(pa
     assert submit(page, HARMONIC) == 0.9
 
 
+def test_a_submit_does_not_wait_for_a_restore(page, server_url):
+    ready(page, server_url)
+    with http(server_url, session(page)) as client:
+        client.delete("/session").raise_for_status()
+    page.fill("#equation", "2 alpha")
+    page.click("#submit")
+    expect(page.locator("#theory-reply")).to_contain_text("Restore the episode, and then submit")
+    page.get_by_role("button", name="Restore the episode").click()
+    expect(page.locator("#notice")).to_be_hidden()
+    assert submit(page, HARMONIC) == 0.9
+
+
 def test_a_note_that_is_typed_in_an_outage_stays_until_it_is_sent(page, server_url):
     ready(page, server_url)
     page.route("**/step", lambda route: route.abort())
