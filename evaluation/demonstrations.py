@@ -12,7 +12,7 @@ from .transcripts import Message, Transcript
 _ACTIONS_ONWARD = re.compile(r"(?:```\w*|<tool_call>)?\s{0,8}\[?\s{0,8}\{\s*[\"'“].*", re.DOTALL)
 
 
-class Call(NamedTuple):
+class SpokenCall(NamedTuple):
     name: str
     arguments: dict[str, Any]
     result: str
@@ -36,7 +36,7 @@ def _as_sent(action: object) -> dict[str, Any]:
     return {key: value for key, value in inner.items() if value is not None}
 
 
-def calls_of(transcript: Transcript) -> list[Call]:
+def calls_of(transcript: Transcript) -> list[SpokenCall]:
     """The agent's own steps, mistakes included."""
     if (opening := transcript.opening) is None:
         return []
@@ -55,5 +55,5 @@ def calls_of(transcript: Transcript) -> list[Call]:
         if not step.passed:
             arguments = _as_sent(step.action)
             name = str(arguments.pop("action_type", ""))
-            calls.append(Call(name, arguments, outcome(opening.model_copy(update=seen)), words))
+            calls.append(SpokenCall(name, arguments, outcome(opening.model_copy(update=seen)), words))
     return calls

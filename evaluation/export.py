@@ -12,7 +12,7 @@ from ..errors import OptionsError, OutageError
 from ..models import Observation, ResetOptions, TaskInfo
 from ..players import make_player
 from ..players.base import why_not
-from .demonstrations import Call, calls_of
+from .demonstrations import SpokenCall, calls_of
 from .plans import MAX_EPISODES, plan_episodes, split_names
 from .recording import record_episode
 from .runs import Venue
@@ -70,7 +70,7 @@ def _prompt(task: str) -> list[Row]:
     return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": task}]
 
 
-def _numbered(calls: Sequence[Call]) -> Iterator[tuple[str, Call]]:
+def _numbered(calls: Sequence[SpokenCall]) -> Iterator[tuple[str, SpokenCall]]:
     # Mistral's chat templates take only ids of nine letters and digits.
     return ((f"call{number:05d}", call) for number, call in enumerate(calls, 1))
 
@@ -79,7 +79,7 @@ def _json(value: object) -> str:
     return codec.dumps(value).decode()
 
 
-def _messages(task: str, calls: Sequence[Call], written: Callable[[Row], object]) -> list[Row]:
+def _messages(task: str, calls: Sequence[SpokenCall], written: Callable[[Row], object]) -> list[Row]:
     messages = _prompt(task)
     for key, call in _numbered(calls):
         function = {"name": call.name, "arguments": written(call.arguments)}
@@ -123,7 +123,7 @@ def trl_tools() -> list[Row]:
     return listed
 
 
-def _trl(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _trl(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     task = opening(first)
     if not calls:
         # GRPOTrainer takes its tools from the environment.
@@ -131,11 +131,11 @@ def _trl(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
     return {"messages": _messages(task, calls, dict), "tools": trl_tools()}
 
 
-def _openai(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _openai(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     return {"messages": _messages(opening(first), calls, _json), "tools": openai_tools(tools_for(first))}
 
 
-def _nemo(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _nemo(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     items = _prompt(opening(first))
     for key, call in _numbered(calls):
         if call.words:
@@ -150,7 +150,7 @@ def _nemo(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
     return {"responses_create_params": {"input": items, "tools": tools}}
 
 
-def _text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> Row:
+def _text(first: Observation, calls: Sequence[SpokenCall], task: TaskInfo | None) -> Row:
     """The chat that `TextEnv` holds. It ends with the model's last message."""
     # A player without a model need not keep to a task's cap, and its chat must not state one that it breaks.
     is_capped = task is not None and len(calls) <= (task.max_messages or 0)
@@ -161,13 +161,13 @@ def _text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> R
     return {"messages": messages[:-1]} if calls else {"prompt": messages}
 
 
-def _nemo_text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> Row:
+def _nemo_text(first: Observation, calls: Sequence[SpokenCall], task: TaskInfo | None) -> Row:
     """A prompt leaves the task out, because NeMo Gym's agent adds what the reset says."""
     row = _text(first, calls, task)
     return {"responses_create_params": {"input": row["messages"] if calls else row["prompt"][:1]}}
 
 
-FORMATS: Mapping[str, Callable[[Observation, Sequence[Call], TaskInfo | None], Row]] = {
+FORMATS: Mapping[str, Callable[[Observation, Sequence[SpokenCall], TaskInfo | None], Row]] = {
     "trl": _trl,
     "openai": _openai,
     "nemo": _nemo,
@@ -176,7 +176,7 @@ FORMATS: Mapping[str, Callable[[Observation, Sequence[Call], TaskInfo | None], R
 }
 
 
-def _chat(venue: Venue, first: Observation, calls: Sequence[Call], style: str) -> Row:
+def _chat(venue: Venue, first: Observation, calls: Sequence[SpokenCall], style: str) -> Row:
     return FORMATS[style](
         first, calls, next((each for each in venue.tasks if each.task_id == first.task_id), None)
     )

@@ -10,7 +10,7 @@ from ...models import MAX_BATCH, MAX_CONSTANTS, MAX_FITS, Observation
 from ..base import Player, Verdict
 from ..bench import Bench
 from .forms import Idea, Proposal, Spelling, Trend, curves_in, sum_of
-from .review import Review
+from .review import FormReview
 from .sweeps import Sweep, impression
 from .working import shown
 
@@ -31,7 +31,7 @@ class _Lesson:
         self._tries: Counter[tuple[str, str]] = Counter()
         self._with_products: set[str] = set()
         self._is_tested = False
-        self._reviews: list[Review] = []
+        self._reviews: list[FormReview] = []
         self._fits = 0
         self._thoughts: list[str] = []
         self._messages: list[dict[str, Any]] = []
@@ -78,20 +78,20 @@ class _Lesson:
             form = tuple(term for term in form if term != last)
         return spelling
 
-    def _fit(self, form: Proposal) -> Review:
+    def _fit(self, form: Proposal) -> FormReview:
         spelling = self._spelled(form)
         is_first = not self._bench.observation.hypotheses
         self._act("form_hypothesis" if is_first else "revise_hypothesis", **spelling.fields())
         self._fits += 1
         seen = self._bench.observation
-        self._reviews.append(review := Review(spelling, None if seen.error else seen.hypotheses[-1]))
+        self._reviews.append(review := FormReview(spelling, None if seen.error else seen.hypotheses[-1]))
         self._say(review.words)
         return review
 
     def _may_fit(self, reserve: int) -> bool:
         return min(MAX_FITS - self._fits, self._bench.spare_steps) > reserve
 
-    def _worst(self, review: Review) -> tuple[list[str], list[str]]:
+    def _worst(self, review: FormReview) -> tuple[list[str], list[str]]:
         """The outputs and the inputs to suspect first, by the largest residual."""
         if not (review.hypothesis and review.hypothesis.fit.residuals):
             return [], []
@@ -101,7 +101,7 @@ class _Lesson:
         self._say(f"The largest residual is at {where}.")
         return [miss.output], self._varied(probe)
 
-    def _revised(self, review: Review) -> Proposal | None:
+    def _revised(self, review: FormReview) -> Proposal | None:
         """The next form to try in place of one that fails."""
         form, (outputs, inputs) = review.spelling.form, self._worst(review)
         for output in outputs or self._outputs:
@@ -126,16 +126,16 @@ class _Lesson:
             return tuple(sorted(terms, key=lambda term: self._outputs.index(term.output)))
         return None
 
-    def _best(self) -> Review:
+    def _best(self) -> FormReview:
         return min(self._reviews, key=lambda each: (max(1, each.misfit), len(each.spelling.constants)))
 
-    def _search(self, form: Proposal, reserve: int) -> Review:
+    def _search(self, form: Proposal, reserve: int) -> FormReview:
         review = self._fit(form)
         while not review.holds and self._may_fit(reserve) and (revised := self._revised(self._best())):
             review = self._fit(revised)
         return self._best()
 
-    def _test(self, review: Review) -> None:
+    def _test(self, review: FormReview) -> None:
         """Spend the rest of par where no reading has been, and fit again."""
         count = min(MAX_BATCH, max(2, self._par - len(self._bench.log)))
         axes = self._bench.readings.axes

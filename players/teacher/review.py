@@ -27,7 +27,7 @@ def _stated(name: str, constant: FittedConstant) -> str:
 
 
 @dataclass(frozen=True)
-class Review:
+class FormReview:
     """A form and its fit. Without a hypothesis, no constants were found."""
 
     spelling: Spelling
