@@ -115,10 +115,10 @@ def command(
     else:
         plan = plan_episodes(
             venue.tasks,
-            tasks=split_names(task or []),
+            tasks=task or (),
             seeds=parse_numbers("0-9" if seeds is None else seeds, "--seeds"),
             levels=[] if levels is None else parse_numbers(levels, "--levels"),
-            priors=split_names(prior or []),
+            priors=prior or (),
             split=split,
             noise=noise,
             reference=reference,

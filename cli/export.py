@@ -104,8 +104,8 @@ def command(
     ] = None,
 ) -> None:
     """Write JSON Lines for trainers: prompts with their reset options, or episodes for a warm start."""
-    from ..evaluation.export import episode_rows, plan_resets, prompt_rows, transcript_rows
-    from ..evaluation.plans import parse_numbers
+    from ..evaluation.export import episode_rows, prompt_rows, transcript_rows
+    from ..evaluation.plans import parse_numbers, plan_resets
     from ..evaluation.runs import Venue
 
     venue = Venue(url)
@@ -125,11 +125,11 @@ def command(
                 raise OptionsError("The teacher runs experiments and fits. Leave out --no-fit and --passive.")
             fit = True
         plan = plan_resets(
-            venue,
-            task or [],
-            parse_numbers(seeds, "--seeds"),
+            venue.tasks,
+            tasks=task or (),
+            seeds=parse_numbers(seeds, "--seeds"),
             levels=[] if levels is None else parse_numbers(levels, "--levels"),
-            priors=prior or [],
+            priors=prior or (),
             split=split,
             noise=noise,
             grading=grading,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from typing import Any, TypeAlias
 
 from .. import codec
@@ -13,57 +12,13 @@ from ..models import Observation, ResetOptions, TaskInfo
 from ..players import make_player
 from ..players.base import why_not
 from .demonstrations import SpokenCall, calls_of
-from .plans import MAX_EPISODES, plan_episodes, split_names
+from .plans import reset_row
 from .recording import record_episode
 from .runs import Venue
 from .transcripts import Transcript
 from .workers import in_parallel
 
 Row: TypeAlias = dict[str, Any]
-
-_WORLD_FIELDS = (
-    "task_id",
-    "task_version",
-    "seed",
-    "level",
-    "split",
-    "prior",
-    "noise",
-    "grading",
-    "fit",
-    "passive",
-)
-
-
-def plan_resets(
-    venue: Venue,
-    tasks: str | Sequence[str],
-    seeds: Iterable[int],
-    *,
-    levels: Iterable[int] = (),
-    priors: str | Sequence[str] = (),
-    split: str,
-    noise: float,
-    grading: int = 2,
-    fit: bool | None = None,
-    passive: bool = False,
-) -> list[Row]:
-    """Reset options that each name one world. All have the same keys, as a table's rows must."""
-    plan = plan_episodes(
-        venue.tasks,
-        tasks=split_names([tasks] if isinstance(tasks, str) else tasks),
-        seeds=list(islice(seeds, MAX_EPISODES + 1)),
-        levels=list(levels),
-        priors=split_names([priors] if isinstance(priors, str) else priors),
-        split=split,
-        noise=noise,
-        grading=grading,
-        fit=fit,
-        passive=passive,
-    )
-    if not plan:
-        raise OptionsError("There must be at least one seed.")
-    return [{name: getattr(options, name) for name in _WORLD_FIELDS} for options in plan]
 
 
 def _prompt(task: str) -> list[Row]:
@@ -192,8 +147,7 @@ def transcript_rows(venue: Venue, transcripts: Iterable[Transcript], style: str)
     """The episodes in which the agent acted and was graded, each with its `score` and `recovered`."""
     for transcript in transcripts:
         if transcript.opening and (result := transcript.result) and (calls := calls_of(transcript)):
-            names = (*_WORLD_FIELDS, "reference") if result.reference else _WORLD_FIELDS
-            row = {name: getattr(transcript.options, name) for name in names}
+            row = reset_row(transcript.options)
             row |= {"score": result.score, "recovered": result.recovered}
             yield row | _chat(venue, transcript.opening, calls, style)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import islice, product
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -10,11 +11,24 @@ from ..errors import OptionsError, explain, quoted
 from ..models import ResetOptions, TaskInfo
 
 MAX_EPISODES = 1_000_000
+_COLUMNS = (
+    "task_id",
+    "task_version",
+    "seed",
+    "level",
+    "split",
+    "prior",
+    "noise",
+    "grading",
+    "fit",
+    "passive",
+)
 _SPAN = re.compile(r"(-?\d{1,20})(?:\s*(?:-|–|\.\.)\s*(-?\d{1,20}))?")
 
 
-def split_names(values: Iterable[str]) -> list[str]:
+def split_names(values: str | Iterable[str]) -> list[str]:
     """The names of a flag that may be repeated or hold commas, each once."""
+    values = [values] if isinstance(values, str) else values
     return list(dict.fromkeys(name.strip() for value in values for name in value.split(",") if name.strip()))
 
 
@@ -43,7 +57,7 @@ def repeats_a_number(text: str) -> bool:
 
 def _chosen(infos: Sequence[TaskInfo], tasks: Sequence[str]) -> list[TaskInfo]:
     known = {info.task_id: info for info in infos}
-    names = [name.strip().casefold() for name in tasks]
+    names = [name.casefold() for name in tasks]
     for name in names:
         if name not in known and name != "all":
             raise OptionsError(f"Unknown task {quoted(name)}. The tasks are {', '.join(known)}.")
@@ -64,10 +78,10 @@ def _worlds(info: TaskInfo, seeds: Sequence[int], levels: Sequence[int]) -> Iter
 def plan_episodes(
     infos: Sequence[TaskInfo],
     *,
-    tasks: Sequence[str] = (),
-    seeds: Sequence[int] = (0,),
-    levels: Sequence[int] = (),
-    priors: Sequence[str] = (),
+    tasks: str | Sequence[str] = (),
+    seeds: Iterable[int] = (0,),
+    levels: Iterable[int] = (),
+    priors: str | Sequence[str] = (),
     split: str = "test",
     noise: float = 1.0,
     reference: bool = False,
@@ -76,7 +90,8 @@ def plan_episodes(
     passive: bool = False,
 ) -> list[ResetOptions]:
     """The options of every episode, with nothing left to a default. No `tasks` means all of `infos`."""
-    chosen = _chosen(infos, tasks)
+    chosen, priors = _chosen(infos, split_names(tasks)), split_names(priors)
+    seeds, levels = list(islice(seeds, MAX_EPISODES + 1)), list(levels)
     if levels and not any(info.levels for info in chosen):
         raise OptionsError("Levels were asked for, but none of the chosen tasks has levels.")
     worlds = sum(len(seeds) * (len(levels) if levels and info.levels else 1) for info in chosen)
@@ -94,3 +109,16 @@ def plan_episodes(
     except ValidationError as error:
         raise OptionsError(explain(error)) from None
     return list(dict.fromkeys(plan))
+
+
+def reset_row(options: ResetOptions) -> dict[str, Any]:
+    """The options that name a world and how it is played, as a dataset's columns."""
+    names = (*_COLUMNS, "reference") if options.reference else _COLUMNS
+    return {name: getattr(options, name) for name in names}
+
+
+def plan_resets(infos: Sequence[TaskInfo], **choices: Any) -> list[dict[str, Any]]:
+    """`plan_episodes` as a dataset's rows."""
+    if not (plan := plan_episodes(infos, **choices)):
+        raise OptionsError("There must be at least one seed.")
+    return list(map(reset_row, plan))

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from ..errors import OptionsError, RecordError, explain, quoted
-from ..evaluation.export import plan_resets
+from ..evaluation.plans import plan_resets
 from ..evaluation.runs import Venue
 from ..models import ResetOptions
 
@@ -64,13 +64,12 @@ class Curriculum:
         fit: bool | None = None,
         passive: bool = False,
     ) -> None:
-        venue, levels = Venue(url), list(levels)
-        # Where no levels are named, seeds take them in turn, so this many reach every one.
-        seeds = range(max(len(task.levels) for task in venue.tasks) or 1)
+        infos = Venue(url).tasks
         plan = plan_resets(
-            venue,
-            task_id,
-            seeds,
+            infos,
+            tasks=task_id,
+            # Where no levels are named, seeds take them in turn, so this many reach every one.
+            seeds=range(max(len(task.levels) for task in infos) or 1),
             levels=levels,
             priors=priors,
             split="train",

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import anyio
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageSystem, ChatMessageUser, GenerateConfig, get_model
+from inspect_ai.model import GenerateConfig, get_model
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolParams
@@ -16,16 +16,15 @@ from inspect_ai.util import store
 from ..actions import tools
 from ..actions.dialects import strict_tools
 from ..episode.episode import Episode
-from ..evaluation.export import plan_resets
-from ..evaluation.plans import parse_numbers
+from ..evaluation.plans import parse_numbers, plan_resets
 from ..evaluation.recording import PASS
-from ..evaluation.runs import Venue
 from ..models import Observation, Reply
 from ..players.llm.conversation import Conversation
 from ..players.llm.manner import Manner
 from ..universes import Registry
 from ..universes.settings import WorldSettings
 from .inspect_chat import answer_of, fault_of, inspect_messages, tokens_of
+from .rows import chat, sample_id
 
 __all__ = ["discovery"]
 
@@ -199,31 +198,20 @@ def discovery(
         fit: Whether a hypothesis may have free constants. Default: each task's own.
         passive: Open with readings, and allow no experiment.
     """
-    numbers, chosen = _numbers(seeds, "seeds"), _numbers(levels, "levels")
-    samples = [
-        Sample(
-            id="/".join(
-                str(options[key]) for key in ("task_id", "seed", "level", "prior") if options[key] is not None
-            ),
-            input=[
-                ChatMessageSystem(content=tools.INSTRUCTIONS),
-                ChatMessageUser(content="Find the hidden law."),
-            ],
-            metadata=options,
-        )
-        for options in plan_resets(
-            Venue(),
-            tasks,
-            numbers,
-            levels=chosen,
-            priors=priors,
-            split=split,
-            noise=noise,
-            grading=grading,
-            fit=fit,
-            passive=passive,
-        )
-    ]
+    plan = plan_resets(
+        _registry().infos(),
+        tasks=tasks,
+        seeds=_numbers(seeds, "seeds"),
+        levels=_numbers(levels, "levels"),
+        priors=priors,
+        split=split,
+        noise=noise,
+        grading=grading,
+        fit=fit,
+        passive=passive,
+    )
+    prompt = chat("Find the hidden law.")
+    samples = [Sample(inspect_messages(prompt), id=sample_id(row), metadata=row) for row in plan]
     return Task(
         dataset=MemoryDataset(samples, name=f"science_env/{split}"),
         setup=laboratory(),

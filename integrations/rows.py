@@ -21,12 +21,21 @@ def rows_in(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
     return [{name: columns[name][index] for name in _COLUMNS & columns.keys()} for index in range(count)]
 
 
+def names_a_world(options: Mapping[str, Any]) -> bool:
+    return "seed" in options or bool(options.get("reference"))
+
+
 def world_of(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The same, for a row that must mean one world each time it is played."""
+    """The options of a row that must mean one world each time it is played."""
     options = options_in(row)
-    if "seed" not in options and not options.get("reference"):
+    if not names_a_world(options):
         raise OptionsError("This row has no seed, so it names no world. Keep the columns of its reset.")
     return options
+
+
+def sample_id(row: Mapping[str, Any]) -> str:
+    """Such as `open_world/3/4/none`."""
+    return "/".join(str(row[key]) for key in ("task_id", "seed", "level", "prior") if row[key] is not None)
 
 
 def chat(task: str) -> list[dict[str, str]]:

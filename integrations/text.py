@@ -13,6 +13,7 @@ from ..errors import NoEpisodeError, OptionsError, quoted
 from ..evaluation.recording import PASS
 from ..models import Observation, TaskInfo
 from ._gymnasium import GymnasiumBase
+from .rows import names_a_world
 
 __all__ = ["INSTRUCTIONS", "TextEnv"]
 
@@ -56,7 +57,7 @@ class TextEnv(GymnasiumBase):
         """Start the world of `seed`, or of the seed in `options`. Later resets without one follow from it."""
         self._observation = None
         chosen = self._defaults | _stated({"seed": seed}) | _stated(options or {})
-        if "seed" not in chosen and not chosen.get("reference"):
+        if not names_a_world(chosen):
             chosen["seed"] = self._seeds.getrandbits(63)
         first = self._observation = self._env.reset(**chosen)
         if seed is not None:

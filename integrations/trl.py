@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from ..actions.tools import action_of, opening, outcome
 from ..client import ScienceEnvClient
 from ..errors import LawError, NoEpisodeError, OutageError
-from ..evaluation.export import plan_resets, trl_tools
+from ..evaluation.export import trl_tools
+from ..evaluation.plans import plan_resets
 from ..evaluation.runs import Venue
 from ..models import Observation
-from .rows import chat, options_in
+from .rows import chat, names_a_world, options_in
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -83,7 +84,7 @@ class ScienceToolEnv:
     def reset(self, **row: Any) -> str | None:
         """Start the world that a dataset's row names. TRL appends the returned task to the prompt."""
         options = options_in(row)
-        if "seed" not in options and not options.get("reference"):
+        if not names_a_world(options):
             warnings.warn(
                 "This row has no seed, so each rollout of its group gets a different world. "
                 "Use science_env.integrations.trl.make_dataset, or add a seed column.",
@@ -147,9 +148,9 @@ def make_dataset(
     from datasets import Dataset
 
     plan = plan_resets(
-        Venue(url),
-        tasks,
-        seeds,
+        Venue(url).tasks,
+        tasks=tasks,
+        seeds=seeds,
         levels=levels,
         priors=priors,
         split=split,

@@ -9,9 +9,9 @@ from typing import Any
 
 import verifiers.v1 as vf
 
-from science_env.evaluation.export import plan_resets
-from science_env.evaluation.plans import parse_numbers
+from science_env.evaluation.plans import parse_numbers, plan_resets
 from science_env.evaluation.runs import Venue
+from science_env.integrations.rows import sample_id
 from science_env.integrations.text import INSTRUCTIONS, TextEnv
 
 __all__ = ["DiscoveryEnv", "DiscoveryTaskset"]
@@ -48,16 +48,13 @@ class DiscoveryTaskset(vf.Taskset[DiscoveryTask, DiscoveryConfig]):
     def load(self) -> Iterator[DiscoveryTask]:
         config = self.config
         for reset in plan_resets(
-            Venue(config.url),
-            config.tasks,
-            parse_numbers(str(config.seeds), "seeds"),
+            Venue(config.url).tasks,
+            seeds=parse_numbers(str(config.seeds), "seeds"),
             levels=() if config.levels is None else parse_numbers(str(config.levels), "levels"),
-            **config.model_dump(include={"priors", "split", "noise", "grading", "fit", "passive"}),
+            **config.model_dump(include={"tasks", "priors", "split", "noise", "grading", "fit", "passive"}),
         ):
-            parts = (reset[key] for key in ("task_id", "seed", "level", "prior"))
-            name = "/".join(str(part) for part in parts if part is not None)
             data = DiscoveryData(
-                name=name, prompt=None, system_prompt=INSTRUCTIONS, reset=reset, url=config.url
+                name=sample_id(reset), prompt=None, system_prompt=INSTRUCTIONS, reset=reset, url=config.url
             )
             yield DiscoveryTask(data, config.task)
 
