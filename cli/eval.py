@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 from ..errors import OptionsError
+from ..players import BUILT_IN, EVERY_BASELINE, make_player
 from ._options import Fitting, Grading, Passive
 from ._summary import Layout, LayoutFlag, show
 
@@ -43,9 +44,7 @@ def command(
             "--agent",
             "--agents",
             "-a",
-            help="scientist, grid_lsq, random_lsq, grid_sindy, polynomial, clue_follower, fixed_survey, "
-            "model or model:NAME. "
-            "Repeat the flag or use commas.",
+            help=f"{', '.join(BUILT_IN)}, model or model:NAME. Repeat the flag or use commas.",
             show_default="the scientist and each task's baselines",
         ),
     ] = None,
@@ -98,7 +97,6 @@ def command(
     from ..evaluation.plans import parse_numbers, plan_episodes, repeats_a_number, split_names
     from ..evaluation.runs import Run, Venue
     from ..evaluation.suites import suite_plan
-    from ..players import EVERY_BASELINE, make_player
     from ..universes.settings import WorldSettings
 
     if reference and (seeds or levels):

@@ -8,6 +8,7 @@ import numpy as np
 from ..actions.table import ON_REQUEST
 from ..environment import Environment
 from ..equations import Array, Node, to_text
+from ..fitting.designs import placed
 from ..fitting.readings import Readings
 from ..models import Equations, Form, Observation, equation_fields
 
@@ -48,6 +49,10 @@ class Bench:
             if self.observation.error:
                 self.blind = np.column_stack([self.blind, point])
         self.readings = Readings.of(self.observation, self.log).short_of(self.blind)
+
+    def probe_shares(self, shares: Array) -> None:
+        """The same, with each setting given as a share of its input's range."""
+        self.probe(placed(shares, self.readings))
 
     def equations(self, trees: Sequence[Node]) -> Equations:
         """The fields of an action that states one tree for each output."""

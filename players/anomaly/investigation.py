@@ -15,10 +15,9 @@ from ..verdicts import conclude
 from .casebook import Casebook
 from .patterns import every_pattern, patterns_in
 from .probing import doubt
-from .swarm import Swarm, Target
+from .swarm import STRIKING, Swarm, Target
 
-STRIKING = 8.0  # standard deviations
-SHOWING = 5.0
+SHOWING = 5.0  # standard deviations
 _WILD, _WILD_CLUE = 16.0, 300.0  # the chi-square of a glitch, and of denying the clue itself
 _FIRST_STRIDE, _LONGEST_STRIDE, _GROWTH = 0.06, 2.0, 6.0  # in the logarithms of the settings
 MOST_DEPARTURES = 3

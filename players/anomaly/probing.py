@@ -14,7 +14,7 @@ def _on_departure(swarm: Swarm, bases: Array, voters: list[int], luck: np.random
     """Each point, moved along one input to where a voter has its departure. Points are rows here."""
     guesses, numbers = swarm.voters
     guesses, numbers = guesses.only(voters), numbers[voters]
-    chances = (guesses.layout[:, :3].any(axis=1)) * luck.random(bases.shape)
+    chances = guesses.is_in_argument * luck.random(bases.shape)
     movers = chances == chances.max(axis=1, keepdims=True)
     moved = guesses.moved_to(numbers, bases, luck.uniform(-1.8, 1.8, len(bases)), movers)
     return np.where(guesses.is_sharp | (luck.random((len(bases), 1)) < 0.3), moved, bases)

@@ -5,27 +5,23 @@ together they are as unsure as the readings leave them.
 """
 
 from collections.abc import Collection, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ...equations import Array, Node
+from ...equations import Array
 from ...fitting.solver import Linearised, solve
-from .patterns import CONTOURS, FREE, Pattern, Route
+from .guesses import HEIGHT, PLACE, STEEPNESS, Guesses, J, P
+from .patterns import CONTOURS, Pattern, Route
 
-# A guess's numbers: its height, the clue's z, the log of its steepness, and three exponents.
-_HEIGHT, _PLACE, _STEEPNESS, _J, _K, _P = range(6)
-_LEEWAY = np.array([np.inf, 3.0, 0.7, 0.7, 0.7, 0.7])
-_UNIT = 5.0  # a typical setting, which makes a sum as steep as a product
+STRIKING = 8.0  # standard deviations
+_LEEWAY = np.array([np.inf, 3.0, 0.7, 0.7, 0.7, 0.7])  # how far each number may stray from its random start
 _SIZE, _KEPT, _VOTERS = 96, 32, 32
 _STEPS = 4
 _SOFT = 3.0  # standard deviations, from which on a miss pulls less
 _CONSTANT_COST = 4.0
 _TAKEN_COST = 30.0
 _TEMPER = 6.0
-_NUDGE = 1e-6
-_SHOWING = 8.0  # standard deviations
 
 
 class Target(NamedTuple):
@@ -36,104 +32,6 @@ class Target(NamedTuple):
     sigma: Array
     wild: Array
     """The chi-square that it costs to call each a glitch."""
-
-
-@cache
-def _layout(pattern: Pattern, inputs: int) -> Array:
-    """Rows over the inputs: the argument's fixed powers, its j and k, the height's fixed power, and its p."""
-    rows, free = np.zeros((5, inputs)), 0
-    for index, power in zip(pattern.inputs, pattern.route.powers, strict=False):
-        free += power is FREE
-        rows[free if power is FREE else 0, index] = 1.0 if power is FREE else power
-    rows[4 if pattern.height is FREE else 3, pattern.inputs[-1]] = (
-        1.0 if pattern.height is FREE else pattern.height
-    )
-    return rows
-
-
-class Guesses:
-    """Patterns as one batch of models, each written about the clue, where its numbers are least entangled."""
-
-    def __init__(self, clue: Array, patterns: Sequence[Pattern], sides: Array) -> None:
-        self.clue, self.patterns, self.sides = clue, patterns, sides
-        self.layout = np.array([_layout(each, len(clue)) for each in patterns])
-        contours = np.array([each.contour for each in patterns])
-        self._groups = [(CONTOURS[each].curve, contours == each) for each in np.unique(contours)]
-        self.is_logarithmic = np.array([CONTOURS[each].is_logarithmic for each in contours])[:, None]
-        self.is_sharp = np.array([CONTOURS[each].is_sharp for each in contours])[:, None]
-        joins_by_sum = np.array([each.route.joins == "sum" for each in patterns])[:, None]
-        self.is_sum = joins_by_sum & ~self.is_logarithmic
-
-    def only(self, chosen: Sequence[int]) -> "Guesses":
-        return Guesses(self.clue, [self.patterns[each] for each in chosen], self.sides[list(chosen)])
-
-    def curve(self, z: Array) -> Array:
-        values = np.empty_like(z)
-        for curve, rows in self._groups:
-            values[rows] = curve(z[rows])
-        return values
-
-    def powers(self, numbers: Array) -> Array:
-        powers: Array = self.layout[:, 0] + np.einsum("gp,gpi->gi", numbers[:, _J:_P], self.layout[:, 1:3])
-        return powers
-
-    def _steepness(self, numbers: Array) -> Array:
-        return (self.sides * np.exp(numbers[:, _STEEPNESS]))[:, None]
-
-    def _apart(self, x: Array) -> tuple[Array, Array]:
-        """The points' distances from the clue, as products and as sums count them."""
-        return np.log(x / self.clue[:, None]), (x - self.clue[:, None]) / _UNIT
-
-    def at(self, numbers: Array, x: Array, *, with_slopes: bool = False) -> tuple[Array, Array]:
-        """Values (guesses, points), and their slopes against the numbers if those are asked for."""
-        logs, steps = self._apart(x)
-        layout, powers, steepness = self.layout, self.powers(numbers), self._steepness(numbers)
-        total = np.where(self.is_sum, powers @ steps, powers @ logs)
-        is_straight = self.is_sum | self.is_logarithmic
-        along = np.where(is_straight, total, np.expm1(total))
-        z = numbers[:, _PLACE, None] + steepness * along
-        factor = np.exp((layout[:, 3] + numbers[:, _P, None] * layout[:, 4]) @ logs)
-        curve, height = self.curve(z), numbers[:, _HEIGHT, None] * factor
-        values = height * curve
-        if not with_slopes:
-            return values, z
-        by_z = height * (self.curve(z + _NUDGE) - curve) / _NUDGE
-        by_total = by_z * steepness * np.where(is_straight, 1.0, 1 + along)
-        by_powers = [
-            by_total * np.where(self.is_sum, layout[:, i] @ steps, layout[:, i] @ logs) for i in (1, 2)
-        ]
-        rows = [factor * curve, by_z, by_z * steepness * along, *by_powers, values * (layout[:, 4] @ logs)]
-        return values, np.stack(rows, axis=1)
-
-    def aligned(self, numbers: Array, x: Array, weights: Array) -> Array:
-        """The exponents j and k that lay each guess's ridge through the points that it weighs."""
-        logs, steps = self._apart(x)
-        rows = np.where(self.is_sum[:, None], self.layout[:, :3] @ steps, self.layout[:, :3] @ logs)
-        rows = rows * (weights * self._steepness(numbers))[:, None]
-        gram = rows[:, 1:] @ rows[:, 1:].swapaxes(1, 2) + 4 * np.eye(2)
-        pull = 4 * numbers[:, _J:_P, None] - rows[:, 1:] @ rows[:, 0, :, None]
-        exponents: Array = np.linalg.solve(np.nan_to_num(gram), np.nan_to_num(pull))[:, :, 0]
-        return exponents
-
-    def moved_to(self, numbers: Array, x: Array, z: Array, movers: Array) -> Array:
-        """A point for each guess, with the input that `movers` marks changed until it lies at that z."""
-        powers, clue = self.powers(numbers), self.clue
-        along = (z - numbers[:, _PLACE])[:, None] / self._steepness(numbers)
-        wanted = np.where(self.is_sum | self.is_logarithmic, along, np.log1p(along))
-        places = np.where(self.is_sum, (x - clue) / _UNIT, np.log(x / clue))
-        lacking = wanted - (powers * places).sum(axis=1, keepdims=True)
-        places = places + movers * lacking / (powers * movers).sum(axis=1, keepdims=True)
-        moved: Array = np.where(self.is_sum, clue + _UNIT * places, clue * np.exp(places))
-        return moved
-
-    def stated(self, numbers: Array, names: Sequence[str], mark: str) -> tuple[Node, dict[str, float]]:
-        """The first guess as people write it, and its constants. The height is left for a fit to find."""
-        powers, steepness, place = self.powers(numbers)[0], self._steepness(numbers)[0, 0], numbers[0, _PLACE]
-        u = powers @ self.clue if self.is_sum[0, 0] else np.prod(self.clue**powers)
-        width = (_UNIT if self.is_sum[0, 0] else u) / steepness
-        middle = u * np.exp(-place / steepness) if self.is_logarithmic[0, 0] else u - place * width
-        values = dict(zip("jkpmwn", [*numbers[0, _J:], middle, width, steepness], strict=True))
-        return self.patterns[0].tree(names, mark), {name + mark: float(each) for name, each in values.items()}
 
 
 class Swarm:
@@ -160,17 +58,17 @@ class Swarm:
         own = pattern.inputs[: len(pattern.route.powers)]
         spare = tuple(each for each in self._luck.permutation(len(self.clue)).tolist() if each not in own)
         if choice < 0.2:
-            pattern_ = pattern._replace(contour=other.contour)
+            varied = pattern._replace(contour=other.contour)
         elif choice < 0.4:
-            pattern_ = pattern._replace(height=other.height, inputs=own + spare[: other.height != 0])
+            varied = pattern._replace(height=other.height, inputs=own + spare[: other.height != 0])
         elif choice < 0.65:
             count, scaled = len(other.route.powers), pattern.inputs[len(own) :]
             order = [*self._luck.permutation(own).tolist(), *(each for each in spare if each not in scaled)]
-            pattern_ = pattern._replace(route=other.route, inputs=(*order[:count], *scaled))
+            varied = pattern._replace(route=other.route, inputs=(*order[:count], *scaled))
         else:
             return pattern
-        needed = len(pattern_.route.powers) + (pattern_.height != 0)
-        return pattern_ if len(pattern_.inputs) == needed and pattern_ in self._allowed else pattern
+        needed = len(varied.route.powers) + (varied.height != 0)
+        return varied if len(varied.inputs) == needed and varied in self._allowed else pattern
 
     def _drawn(self, patterns: list[Pattern]) -> tuple[Guesses, Array]:
         """Guesses that pass through the clue, and know nothing else."""
@@ -179,9 +77,9 @@ class Swarm:
         is_sharp = np.array([each.is_sharp for each in contours])
         guesses = Guesses(self.clue, patterns, np.where(is_sharp, luck.choice([-1.0, 1.0], count), 1.0))
         numbers = luck.choice([-1.0, 1.0], (count, 6)) * luck.uniform(0.3, 1.8, (count, 6))
-        numbers[:, _PLACE] = luck.uniform(*np.array([each.clues for each in contours]).T)
-        numbers[:, _STEEPNESS] = luck.normal(np.where(is_sharp, 3.6, 2.0), np.where(is_sharp, 0.8, 0.3))
-        numbers[:, _HEIGHT] = self._size / guesses.curve(numbers[:, _PLACE, None])[:, 0]
+        numbers[:, PLACE] = luck.uniform(*np.array([each.clues for each in contours]).T)
+        numbers[:, STEEPNESS] = luck.normal(np.where(is_sharp, 3.6, 2.0), np.where(is_sharp, 0.8, 0.3))
+        numbers[:, HEIGHT] = self._size / guesses.curve(numbers[:, PLACE, None])[:, 0]
         return guesses, numbers
 
     def _brood(self, hits: Array) -> tuple[Guesses, Array, Array]:
@@ -201,9 +99,9 @@ class Swarm:
         # A narrow ridge has no slope to follow from afar, so some start on one through readings that show it.
         weights = luck.random((_SIZE, hits.shape[1])) < luck.random((_SIZE, 1))
         is_aligned = (np.arange(_SIZE) >= _KEPT) & (luck.random(_SIZE) < 0.6)
-        starts[is_aligned, _J:_P] = guesses.aligned(starts, hits, weights.astype(float))[is_aligned]
-        curve = guesses.curve(starts[:, _PLACE, None])[:, 0]
-        starts[_KEPT:, _HEIGHT] = (self._size / curve)[_KEPT:]
+        starts[is_aligned, J:P] = guesses.aligned(starts, hits, weights.astype(float))[is_aligned]
+        curve = guesses.curve(starts[:, PLACE, None])[:, 0]
+        starts[_KEPT:, HEIGHT] = (self._size / curve)[_KEPT:]
         return guesses, np.nan_to_num(starts, posinf=0.0, neginf=0.0), anchors
 
     def _sampled(self, count: int) -> list[int]:
@@ -212,11 +110,11 @@ class Swarm:
 
     def learn(self, target: Target, taken: Collection[Pattern] = ()) -> None:
         """One generation. Patterns that are `taken` by other clues are less likely."""
-        guesses, starts, anchors = self._brood(target.x[:, np.abs(target.y) > _SHOWING * target.sigma])
+        guesses, starts, anchors = self._brood(target.x[:, np.abs(target.y) > STRIKING * target.sigma])
         copies = target.y + target.sigma * self._luck.normal(size=(_SIZE, len(target.y)))
         copies[0], anchors[0] = target.y, starts[0]
-        is_step = np.array([CONTOURS[each.contour].clues[1] > 3 for each in guesses.patterns])[:, None]
-        leeway = _LEEWAY * np.where(is_step, [1, 4, 1, 1, 1, 1], 1)
+        is_open_ended = np.array([CONTOURS[each.contour].clues[1] > 3 for each in guesses.patterns])[:, None]
+        leeway = _LEEWAY * np.where(is_open_ended, [1, 4, 1, 1, 1, 1], 1)
         pulls = np.eye(6) / leeway[:, None, :]
 
         def models(numbers: Array) -> Linearised:
@@ -242,16 +140,16 @@ class Swarm:
         layout = guesses.layout
         free = layout[:, [1, 2, 4]].sum(axis=2)
         parts = free.sum(axis=1) + np.count_nonzero(layout, axis=(1, 2)) / 2
-        exponents = (free * np.maximum(0, np.abs(numbers[:, _J:]) - 2.5) ** 2).sum(axis=1)
-        steepness = np.maximum(0, numbers[:, _STEEPNESS] - 5) ** 2
-        tallness = np.maximum(0, np.log(np.abs(numbers[:, _HEIGHT] / self._size)) - 2.5) ** 2
+        exponents = (free * np.maximum(0, np.abs(numbers[:, J:]) - 2.5) ** 2).sum(axis=1)
+        steepness = np.maximum(0, numbers[:, STEEPNESS] - 5) ** 2
+        tallness = np.maximum(0, np.log(np.abs(numbers[:, HEIGHT] / self._size)) - 2.5) ** 2
         oddness: Array = _CONSTANT_COST * parts + 10 * (exponents + steepness + tallness)
         return oddness
 
     @property
     def steep_inputs(self) -> Array:
         """For each input, the share of the voters that have it in their argument."""
-        shares: Array = self.voters[0].layout[:, :3].any(axis=1).mean(axis=0)
+        shares: Array = self.voters[0].is_in_argument.mean(axis=0)
         return shares
 
     def votes(self, x: Array) -> Array:

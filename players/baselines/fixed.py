@@ -48,18 +48,18 @@ def _sparse(readings: Readings, family: list[Form]) -> Finding:
 
 
 def _grid(bench: Bench) -> None:
-    bench.probe(designs.placed(designs.grid(bench.inputs, bench.probes_left), bench.readings))
+    bench.probe_shares(designs.grid(bench.inputs, bench.probes_left))
 
 
 def _spread(bench: Bench) -> None:
-    bench.probe(designs.placed(designs.spread(bench.inputs, bench.probes_left), bench.readings))
+    bench.probe_shares(designs.spread(bench.inputs, bench.probes_left))
 
 
 def _random(bench: Bench) -> None:
     # The first reading seeds the other probes, so they differ from world to world and a run still repeats.
     for count in (1, bench.probes_left):
         key = repr(bench.readings.y.tolist())
-        bench.probe(designs.placed(designs.scattered(bench.inputs, count, key), bench.readings))
+        bench.probe_shares(designs.scattered(bench.inputs, count, key))
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,9 @@ class Baseline:
         return conclude(bench, *finding._replace(fit=allowing_for_glitches(finding.fit)))
 
 
-BY_NAME = {
-    player.name: player
-    for player in (
-        Baseline("grid_lsq", _grid, _least_squares),
-        Baseline("random_lsq", _random, _least_squares),
-        Baseline("grid_sindy", _grid, _sparse),
-        Baseline("polynomial", _spread, _polynomial, uses_told_form=False),
-    )
-}
+PLAYERS = (
+    Baseline("grid_lsq", _grid, _least_squares),
+    Baseline("random_lsq", _random, _least_squares),
+    Baseline("grid_sindy", _grid, _sparse),
+    Baseline("polynomial", _spread, _polynomial, uses_told_form=False),
+)

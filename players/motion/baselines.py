@@ -23,7 +23,7 @@ def survey(bench: Bench, longest: float) -> None:
     if count := min(bench.probes_left, bench.observation.metadata["par"]):
         shares = designs.spread(bench.inputs, count)
         shares[bench.observation.available_inputs.index(DURATION)] *= longest
-        bench.probe(designs.placed(shares, bench.readings))
+        bench.probe_shares(shares)
 
 
 def _tried(bench: Bench, sides: Mapping[str, str], **fields: Any) -> list[Hypothesis]:
@@ -122,5 +122,5 @@ class RateFitter(Player):
         return _conclude(bench, *_fit_library(bench, self.is_sparse), self.method)
 
 
-LINEAR_SYSTEM = RateFitter("linear_system", False, "a linear system")
-INTEGRAL_SINDY = RateFitter("integral_sindy", True, "a sparse choice of terms")
+INTEGRAL_SINDY = RateFitter("integral_sindy", is_sparse=True, method="a sparse choice of terms")
+PLAYERS = (RateFitter("linear_system", is_sparse=False, method="a linear system"), INTEGRAL_SINDY)

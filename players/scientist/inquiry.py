@@ -154,5 +154,5 @@ class Scientist(Player):
         par = min(int(observation.metadata["par"]), 2 * _MOST_PROBES // 3)
         opening = min(bench.probes_left, max(bench.inputs + 3, round(_OPENING * par)) - len(bench.readings))
         if opening > 0:
-            bench.probe(designs.placed(designs.spread(bench.inputs, opening), bench.readings))
+            bench.probe_shares(designs.spread(bench.inputs, opening))
         return _Inquiry(bench, par).run() if len(bench.readings) else give_up(bench)

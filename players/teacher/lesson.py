@@ -198,3 +198,6 @@ class Teacher(Player):
         if not observation.metadata.get("fit") or observation.metadata.get("passive"):
             raise OptionsError("The teacher runs experiments and fits: play with fit on and passive off.")
         return _Lesson(env, observation).give()
+
+
+PLAYERS = (Teacher(),)

@@ -15,6 +15,7 @@ from science_env.evaluation.plans import parse_numbers, plan_episodes
 from science_env.evaluation.recording import record_episode
 from science_env.evaluation.transcripts import numbered_transcripts, read_transcripts
 from science_env.models import ResetOptions
+from science_env.players import BUILT_IN
 from science_env.universes import Registry
 
 from ..chat_server import ChatServer, call, fail, hang
@@ -226,3 +227,8 @@ def test_a_file_of_another_kind_is_left_alone(science_env, tmp_path):
     ran = science_env(*GRID)
     assert ran.status == 2 and "line 1" in ran.err
     assert (tmp_path / "run.jsonl").read_bytes() == b'my notes\n{"format'
+
+
+def test_the_help_names_every_agent(science_env):
+    shown = science_env("eval", "--help").out
+    assert [name for name in BUILT_IN if name not in shown] == []

@@ -6,7 +6,7 @@ from science_env import ScienceEnvironment
 from science_env.errors import OptionsError
 from science_env.evaluation.audit.cheats import POLICIES
 from science_env.evaluation.audit.game import Cribs, Game
-from science_env.players import BASELINES, MODEL_FREE, make_player
+from science_env.players import BASELINES, BUILT_IN, make_player
 
 from ..player_support import play, results, world_of
 
@@ -86,7 +86,7 @@ def test_a_polynomial_scores_little_from_level_4_up(level):
 
 
 def test_players_by_name():
-    assert [make_player(name).name for name in MODEL_FREE] == list(MODEL_FREE)
+    assert [make_player(name).name for name in BUILT_IN] == list(BUILT_IN)
     assert make_player(" Grid-LSQ ").name == "grid_lsq"
     for wrong in ("oracle", "scientist:big", ""):
         with pytest.raises(OptionsError, match="The agents are: scientist, grid_lsq"):
