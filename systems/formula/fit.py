@@ -13,6 +13,7 @@ from ...models import Action
 from ..apparatus import Apparatus
 from ..instruments import Instrument
 from ..kind import Fitted, Log
+from ..weighing import repeats, stated_deviations
 from .claims import with_unknowns
 from .law import NO_CLAIM
 
@@ -22,17 +23,15 @@ _WORK = 2e8  # under a second
 
 
 def _readings(apparatus: Apparatus, log: Log, instrument: Instrument, outputs: list[int]) -> Readings:
-    inputs = apparatus.names.inputs
-    # Unless the noise is fresh, the same reading at the same probe is no new evidence.
-    rows = [[*(probe[name] for name in inputs), *reading] for probe, reading in zip(*log, strict=True)]
-    is_repeat = np.array([not instrument.is_fresh and row in rows[:index] for index, row in enumerate(rows)])
-    table = np.array(rows).T
-    x, y = table[: len(inputs)], table[len(inputs) :][outputs]
-    deviations = np.vectorize(instrument.deviation, otypes=[float])(y)
-    low, high = np.array(list(apparatus.ranges.values())).T
+    """Unlike `Readings.of`, it keeps a repeat without weight, so that glitches are told by the log's rows."""
+    (probes, readings), inputs = log, apparatus.names.inputs
     names = Names(inputs, tuple(apparatus.names.outputs[index] for index in outputs))
-    noise, own = float(np.median(deviations)), np.where(is_repeat, np.inf, deviations)
-    return Readings(names, low, high, noise, x, y, own, apparatus.inputs, instrument.facts)
+    x = np.array([[probe[name] for name in inputs] for probe in probes], dtype=float).T
+    y = np.array(readings, dtype=float).T[outputs]
+    low, high = np.array(list(apparatus.ranges.values())).T
+    stated = stated_deviations(instrument, y)
+    own = stated if instrument.is_fresh else np.where(repeats(log), np.inf, stated)
+    return Readings(names, low, high, float(np.median(stated)), x, y, own, apparatus.inputs, instrument.facts)
 
 
 @np.errstate(all="ignore")

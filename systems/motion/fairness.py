@@ -13,7 +13,7 @@ import numpy as np
 from ...equations import Array, Num, Values, evaluate, substitute
 from ..dice import uniforms
 from ..world import World
-from .graded import PARTS, RUNS, Graded, Keyed, deviations, errors, graded_runs
+from .graded import INSIDE, PARTS, RUNS, Graded, Keyed, deviations, errors, graded_runs
 from .integrator import Care
 from .system import DURATION, SAMPLES, TIME, Motion
 
@@ -35,7 +35,7 @@ def _error(graded: Graded, misses: Array) -> float:
 
 
 def _shape_faults(world: World[Motion], graded: Graded) -> Iterator[str]:
-    for name, size in zip(world.law.measured, graded.sizes(graded.part(PARTS[0])), strict=True):
+    for name, size in zip(world.law.measured, graded.sizes(graded.part(INSIDE)), strict=True):
         if size < _MIN_SIZE * world.noise:
             yield f"{name} moves by only {size:.2g}, against noise of {world.noise:g}."
     for runs in map(graded.part, PARTS):
@@ -48,7 +48,7 @@ def _shape_faults(world: World[Motion], graded: Graded) -> Iterator[str]:
 
 def _covariance(world: World[Motion], graded: Graded) -> Array:
     """Of the constants' relative errors, after a fit to par's worth of runs spread over the ranges."""
-    inside = graded.part(PARTS[0])
+    inside = graded.part(INSIDE)
     noise = deviations(world, graded.truth[:, inside])
     rows = (graded.slopes[:, :, inside] / np.maximum(noise, 1e-100)).reshape(len(graded.slopes), -1)
     information = rows @ rows.T * (world.par / len(inside))

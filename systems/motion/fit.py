@@ -13,6 +13,7 @@ from ...fitting.solver import Solution, scaled_gram
 from ..dice import rounded
 from ..instruments import Instrument
 from ..kind import Fitted, Log
+from ..weighing import repeats, stated_deviations
 from .integrator import Allowance, Care
 from .search import search
 from .shooting import Shooting
@@ -27,14 +28,10 @@ def _shooting(motion: Motion, log: Log, instrument: Instrument) -> Shooting:
     probes, readings = log
     target = np.reshape(readings, (len(probes), -1, SAMPLES)).swapaxes(0, 1)
     largest = np.abs(target).max(axis=(1, 2), keepdims=True) + 1e-100
-    deviations = np.maximum(np.vectorize(instrument.deviation, otypes=[float])(target), 1e-6 * largest)
-    # The same reading at the same probe is no new evidence.
-    rows = list(zip(probes, readings, strict=True))
-    is_new = np.array([row not in rows[:index] for index, row in enumerate(rows)])
+    deviations = np.maximum(stated_deviations(instrument, target), 1e-6 * largest)
     care = Care(float(np.clip(3e-3 * np.median(deviations / largest, axis=(1, 2)).min(), 1e-8, 1e-5)))
-    return Shooting(
-        motion, columns(probes), target, is_new[:, None] / deviations, care, Allowance(_SEARCH_WORK)
-    )
+    weights = ~repeats(log)[:, None] / deviations
+    return Shooting(motion, columns(probes), target, weights, care, Allowance(_SEARCH_WORK))
 
 
 def _shortest(values: Array, slopes: Array) -> list[float]:

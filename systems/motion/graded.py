@@ -16,7 +16,7 @@ from .system import DURATION, Motion
 
 RUNS = 24
 """So many inside the ranges, and then as many beyond them."""
-PARTS = slice(RUNS), slice(RUNS, None)
+INSIDE, BEYOND = PARTS = slice(RUNS), slice(RUNS, None)
 CARE = Care(1e-6)
 _NUDGE = 1e-5
 _SLIP = 0.002  # of every constant, each in its worst direction

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...models import Experiment, Observation
 from ..evidence import Support
+from ..weighing import stated_deviations
 from ..world import World
 from .accuracy import measure
 from .fit import fit_motion
@@ -23,7 +24,7 @@ def support(world: World[Motion], opening: Observation, log: Sequence[Experiment
     if log:
         fit = fit_motion(law, law.constants, (probes, readings), instrument)
         fitted, errors = replace(law, constants=fit["constants"]), fit["errors"]
-        deviations = np.vectorize(instrument.deviation, otypes=[float])(readings)
+        deviations = stated_deviations(instrument, readings)
         misses = np.subtract(readings, fitted.at_each(probes))
         chi_square = float(((misses / np.maximum(deviations, 1e-100)) ** 2).sum())
     measured = measure(world, fitted)

@@ -12,7 +12,7 @@ from ...errors import MistakeError
 from ...models import stating
 from ...systems import Input, Output
 from ...systems.dice import rounded
-from ...systems.motion.graded import PARTS, RUNS, Graded, graded_runs
+from ...systems.motion.graded import INSIDE, PARTS, RUNS, Graded, graded_runs
 from ...systems.motion.integrator import Care
 from ...systems.motion.system import DURATION, TIME, Motion
 from .advice import on_noise
@@ -54,10 +54,8 @@ class MotionBlueprint(Blueprint[Motion]):
 
     def __init__(self, file: MotionFile, choices: list[list[Node]]) -> None:
         measured = {name: each for name, each in file.variables.items() if isinstance(each, MeasuredEntry)}
-        self._measured, self._hidden = (
-            list(measured),
-            [name for name in file.variables if name not in measured],
-        )
+        self._measured = list(measured)
+        self._hidden = [name for name in file.variables if name not in measured]
         shortest, farthest = (rounded(share * file.duration, 12) for share in (_SHORTEST, _FARTHEST))
         inputs = [each.built(name) for name, each in (*measured.items(), *file.inputs.items())]
         inputs.append(Input(DURATION, shortest, file.duration, ((file.duration, farthest),)))
@@ -94,11 +92,11 @@ class MotionBlueprint(Blueprint[Motion]):
         return [graded_runs(world) for world in self._samples(0.0)]
 
     def sampled_values(self) -> list[Array]:
-        inside = [each.truth[:, each.part(PARTS[0])] for each in self._sampled_runs]
+        inside = [each.truth[:, each.part(INSIDE)] for each in self._sampled_runs]
         return [values.ravel() for values in np.concatenate(inside, axis=1)]
 
     def _spreads(self) -> Iterable[float]:
-        return (size for each in self._sampled_runs for size in each.sizes(each.part(PARTS[0])).tolist())
+        return (size for each in self._sampled_runs for size in each.sizes(each.part(INSIDE)).tolist())
 
     def _unplayable(self) -> str | None:
         if not self._measured:
@@ -121,7 +119,7 @@ class MotionBlueprint(Blueprint[Motion]):
     def _magnifies_errors(self) -> bool:
         """Whether its longest runs hang on the integrator's tolerance, as chaotic ones do."""
         world = self._samples(0.0)[0]
-        points = {name: values[PARTS[0]] for name, values in self._sampled_runs[0].points.items()}
+        points = {name: values[INSIDE] for name, values in self._sampled_runs[0].points.items()}
         points[DURATION] = np.full(RUNS, self.file.duration)
         usual, finer = (world.law.runs(points, Care(self._tolerance * share)) for share in (1, 0.1))
         return bool((np.abs(usual - finer) > _NEGLIGIBLE * self.noise).any())
