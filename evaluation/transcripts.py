@@ -175,13 +175,19 @@ def read_transcripts(path: Path | str) -> list[Transcript]:
 
 
 @contextmanager
-def alone_on(path: Path) -> Iterator[None]:
-    """Refuse to go on while another run writes to the file. The lock ends with its process."""
+def _writing(path: Path | str) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("ab")
+        yield
     except OSError as error:
         raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def alone_on(path: Path) -> Iterator[None]:
+    """Refuse to go on while another run writes to the file. The lock ends with its process."""
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("ab")
     with file:
         if sys.platform != "win32":
             import fcntl
@@ -199,7 +205,7 @@ def alone_on(path: Path) -> Iterator[None]:
 
 def prepare_to_append(path: Path) -> list[Transcript]:
     """Create the file, or read it and drop a last line that an interrupted write left unfinished."""
-    try:
+    with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
             file.seek(0)
@@ -214,8 +220,6 @@ def prepare_to_append(path: Path) -> list[Transcript]:
                 file.truncate(len(whole))
             elif tail:
                 file.write(b"\n")
-    except OSError as error:
-        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
     return transcripts
 
 
@@ -231,10 +235,7 @@ def _is_torn(tail: bytes) -> bool:
 
 def append_transcript(path: Path | str, transcript: Transcript) -> None:
     """Add an episode to a file, in one write that is on the disk when this returns."""
-    try:
-        with open(path, "ab") as file:
-            file.write(_line_of(transcript))
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise RecordError(f"Cannot write {path}: {error.strerror}.") from None
+    with _writing(path), open(path, "ab") as file:
+        file.write(_line_of(transcript))
+        file.flush()
+        os.fsync(file.fileno())

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..equations import Node, Op, Var, evaluate, substitute
+from ..equations.shapes import joined
 from ..systems.apparatus import GREEK_INPUTS, Input, greek_outputs
 from ..systems.dice import Dice, rounded
 from ..systems.formula.law import Law, Threshold
@@ -58,17 +59,13 @@ class _Sizer:
             mean, mean_square = mean * moments[0], mean_square * moments[1]
         spread = math.sqrt(mean_square - mean * mean) if term else 1.0
         self.constants[coefficient.name] = self._dice.coefficient(self._scale / spread, 1.6)
-        return Op("div", (_joined("mul", above), _joined("mul", below))) if below else _joined("mul", above)
+        return Op("div", (joined("mul", above), joined("mul", below))) if below else joined("mul", above)
 
     def tree(self, output: int, terms: Sum) -> Node:
         for term in terms:
             if (output, term) not in self._terms:
                 self._terms[output, term] = self._term(term)
-        return _joined("add", [self._terms[output, term] for term in terms])
-
-
-def _joined(operation: str, parts: list[Node]) -> Node:
-    return Op(operation, tuple(parts)) if len(parts) > 1 else parts[0]
+        return joined("add", [self._terms[output, term] for term in terms])
 
 
 def _world(shape: Shape, dice: Dice, level: int) -> World[Law]:

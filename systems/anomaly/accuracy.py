@@ -13,7 +13,7 @@ from ...fitting.refit import slopes
 from ...fitting.solver import Linearised, solve
 from ..evidence import FORM_DRIFT, RECOVERY_ERROR, Credit, Measurement, falling
 from .archive import AnomalyWorld
-from .law import Mask, within
+from .law import Mask
 from .points import Patch, rms, survey
 
 # In standard deviations of a reading.
@@ -110,9 +110,8 @@ def _excess(world: AnomalyWorld, tree: Node, quiet: Patch) -> Array:
     law = world.law
     # A claim that follows a glitch may do so too narrowly for any drawn point to show it.
     old = _old_settings(world)
-    reached = [within(u, each.reach) for u, each in zip(law.arguments(old), law.departures, strict=True)]
     parts = []
-    for patch in (quiet, Patch(old, law.sizes(old)).only(~np.any(reached, axis=0))):
+    for patch in (quiet, Patch(old, law.sizes(old)).only(law.is_quiet(old))):
         claimed = _claimed(world, tree, patch)
         low, high = (2 * side(patch.sizes, 0).sum(axis=0) for side in (np.minimum, np.maximum))
         parts.append(np.abs(claimed - np.clip(claimed, low, high)))

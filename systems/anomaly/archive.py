@@ -34,7 +34,7 @@ class Past:
 
 @dataclass(frozen=True, kw_only=True)
 class AnomalyWorld(World[AmendedLaw]):
-    """`ceiling` and `wander` repeat what its instrument hides, for the archive and for fairness."""
+    """`ceiling` and `wander` repeat what its instrument hides, for the archive, fairness and `support`."""
 
     past: Past
     ceiling: float

@@ -1,4 +1,4 @@
-"""A law of nature as the theory plus its departures, and the world around it."""
+"""A law of nature as the theory plus its departures."""
 
 import math
 from collections.abc import Mapping
@@ -60,3 +60,8 @@ class AmendedLaw(Law):
 
     def arguments(self, points: Values) -> Array:
         return np.array([evaluate(each.argument, {**points, **self.constants}) for each in self.departures])
+
+    def is_quiet(self, points: Values) -> Mask:
+        """Whether each point is out of the reach of every steep departure."""
+        pairs = zip(self.arguments(points), self.departures, strict=True)
+        return np.asarray(~np.any([within(u, each.reach) for u, each in pairs], axis=0))

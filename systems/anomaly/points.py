@@ -48,7 +48,6 @@ def survey(world: World[AmendedLaw]) -> Survey:
     points = held_out_points(world, _DRAWN)
     drawn, arguments = Patch(points, law.sizes(points)), law.arguments(points)
     is_inside = np.arange(2 * _DRAWN) < _DRAWN
-    reached = np.array([within(u, each.reach) for u, each in zip(arguments, law.departures, strict=True)])
     magnitudes = np.abs(drawn.sizes)
     inside: list[Patch] = []
     beyond: list[Patch] = []
@@ -62,5 +61,5 @@ def survey(world: World[AmendedLaw]) -> Survey:
             chosen = [np.flatnonzero(zone & is_own & side)[: _PER_DEPARTURE // len(zones)] for zone in zones]
             counts += map(len, chosen)
             patches.append(drawn.only(np.concatenate(chosen).tolist()))
-    quiet = drawn.only(np.flatnonzero(is_inside & ~reached.any(axis=0))[:_QUIET].tolist())
+    quiet = drawn.only(np.flatnonzero(is_inside & law.is_quiet(points))[:_QUIET].tolist())
     return Survey(inside, beyond, quiet, min(counts))

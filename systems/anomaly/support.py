@@ -20,9 +20,8 @@ _WILD = 5.0  # standard deviations, beyond what a wandering zero adds
 @np.errstate(all="ignore")
 def support(world: AnomalyWorld, opening: Observation, log: Sequence[Experiment]) -> Support:
     law, names = world.law, world.names
-    rows = [(row["inputs"], row["outputs"]) for row in world.archive] + [
-        (row.inputs, row.outputs) for row in log
-    ]
+    rows = [(row["inputs"], row["outputs"]) for row in world.archive]
+    rows += [(row.inputs, row.outputs) for row in log]
     x = np.array([[inputs[name] for inputs, _ in rows] for name in names.inputs], dtype=float)
     y = np.array([[outputs[name] for _, outputs in rows] for name in names.outputs], dtype=float)
     low, high = np.array(list(world.apparatus.ranges.values())).T
