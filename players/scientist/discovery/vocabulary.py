@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....equations import Array, Node, Num, Op, Var, evaluate, substitute
+from ....equations.shapes import is_op, joined
 from .shapes import ANGULAR, COMPOUND, PLAIN, SIGNED, Response
 
 _MAX_ARGUMENTS = 130
@@ -106,14 +107,12 @@ def multiplied(parts: list[Node]) -> Node:
     above: list[Node] = []
     below: list[Node] = []
     for part in parts:
-        if isinstance(part, Op) and part.name == "div":
+        if is_op(part, "div"):
             part, divisor = part.args
             below.append(divisor)
         above += [] if part == Num(1.0) else [part]
-    top, bottom = (
-        side[0] if len(side) == 1 else Op("mul", tuple(side)) for side in (above or [Num(1.0)], below)
-    )
-    return Op("div", (top, bottom)) if below else top
+    top = joined("mul", above or [Num(1.0)])
+    return Op("div", (top, joined("mul", below))) if below else top
 
 
 vocabulary_of = lru_cache(maxsize=64)(Vocabulary)

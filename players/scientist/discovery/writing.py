@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 
 from ....equations import Node, Num, Op, Var, switch
+from ....equations.shapes import joined
 from .judge import Scored
 from .laws import ABOVE, BELOW, EVERYWHERE, LINKS, Term
 from .shapes import FIXED_POWERS, LOGARITHM, WAVES
@@ -70,8 +71,8 @@ class Writer:
         summed.sort(key=lambda each: not each[0].factors)
 
         def regime(side: int) -> Node:
-            parts = tuple(node for term, node in summed if term.side in (EVERYWHERE, side))
-            total = parts[0] if len(parts) == 1 else Op("add", parts) if parts else Num(0.0)
+            parts = [node for term, node in summed if term.side in (EVERYWHERE, side)]
+            total = joined("add", parts or [Num(0.0)])
             tree = multiplied([*outside, LINKS[law.link].tree(total)] if parts or not outside else outside)
             return Op("neg", (tree,)) if sign < 0 else tree
 
