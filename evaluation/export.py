@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from typing import Any, TypeAlias
 
 from .. import codec
@@ -12,8 +11,8 @@ from ..errors import OptionsError, OutageError
 from ..models import Observation, ResetOptions, TaskInfo
 from ..players import make_player
 from ..players.base import why_not
-from .demonstrations import Call, calls_of
-from .plans import MAX_EPISODES, plan_episodes, split_names
+from .demonstrations import SpokenCall, calls_of
+from .plans import reset_row
 from .recording import record_episode
 from .runs import Venue
 from .transcripts import Transcript
@@ -21,56 +20,12 @@ from .workers import in_parallel
 
 Row: TypeAlias = dict[str, Any]
 
-_WORLD_FIELDS = (
-    "task_id",
-    "task_version",
-    "seed",
-    "level",
-    "split",
-    "prior",
-    "noise",
-    "grading",
-    "fit",
-    "passive",
-)
-
-
-def plan_resets(
-    venue: Venue,
-    tasks: str | Sequence[str],
-    seeds: Iterable[int],
-    *,
-    levels: Iterable[int] = (),
-    priors: str | Sequence[str] = (),
-    split: str,
-    noise: float,
-    grading: int = 2,
-    fit: bool | None = None,
-    passive: bool = False,
-) -> list[Row]:
-    """Reset options that each name one world. All have the same keys, as a table's rows must."""
-    plan = plan_episodes(
-        venue.tasks,
-        tasks=split_names([tasks] if isinstance(tasks, str) else tasks),
-        seeds=list(islice(seeds, MAX_EPISODES + 1)),
-        levels=list(levels),
-        priors=split_names([priors] if isinstance(priors, str) else priors),
-        split=split,
-        noise=noise,
-        grading=grading,
-        fit=fit,
-        passive=passive,
-    )
-    if not plan:
-        raise OptionsError("There must be at least one seed.")
-    return [{name: getattr(options, name) for name in _WORLD_FIELDS} for options in plan]
-
 
 def _prompt(task: str) -> list[Row]:
     return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": task}]
 
 
-def _numbered(calls: Sequence[Call]) -> Iterator[tuple[str, Call]]:
+def _numbered(calls: Sequence[SpokenCall]) -> Iterator[tuple[str, SpokenCall]]:
     # Mistral's chat templates take only ids of nine letters and digits.
     return ((f"call{number:05d}", call) for number, call in enumerate(calls, 1))
 
@@ -79,7 +34,7 @@ def _json(value: object) -> str:
     return codec.dumps(value).decode()
 
 
-def _messages(task: str, calls: Sequence[Call], written: Callable[[Row], object]) -> list[Row]:
+def _messages(task: str, calls: Sequence[SpokenCall], written: Callable[[Row], object]) -> list[Row]:
     messages = _prompt(task)
     for key, call in _numbered(calls):
         function = {"name": call.name, "arguments": written(call.arguments)}
@@ -123,7 +78,7 @@ def trl_tools() -> list[Row]:
     return listed
 
 
-def _trl(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _trl(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     task = opening(first)
     if not calls:
         # GRPOTrainer takes its tools from the environment.
@@ -131,11 +86,11 @@ def _trl(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
     return {"messages": _messages(task, calls, dict), "tools": trl_tools()}
 
 
-def _openai(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _openai(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     return {"messages": _messages(opening(first), calls, _json), "tools": openai_tools(tools_for(first))}
 
 
-def _nemo(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
+def _nemo(first: Observation, calls: Sequence[SpokenCall], _: TaskInfo | None) -> Row:
     items = _prompt(opening(first))
     for key, call in _numbered(calls):
         if call.words:
@@ -150,7 +105,7 @@ def _nemo(first: Observation, calls: Sequence[Call], _: TaskInfo | None) -> Row:
     return {"responses_create_params": {"input": items, "tools": tools}}
 
 
-def _text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> Row:
+def _text(first: Observation, calls: Sequence[SpokenCall], task: TaskInfo | None) -> Row:
     """The chat that `TextEnv` holds. It ends with the model's last message."""
     # A player without a model need not keep to a task's cap, and its chat must not state one that it breaks.
     is_capped = task is not None and len(calls) <= (task.max_messages or 0)
@@ -161,13 +116,13 @@ def _text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> R
     return {"messages": messages[:-1]} if calls else {"prompt": messages}
 
 
-def _nemo_text(first: Observation, calls: Sequence[Call], task: TaskInfo | None) -> Row:
+def _nemo_text(first: Observation, calls: Sequence[SpokenCall], task: TaskInfo | None) -> Row:
     """A prompt leaves the task out, because NeMo Gym's agent adds what the reset says."""
     row = _text(first, calls, task)
     return {"responses_create_params": {"input": row["messages"] if calls else row["prompt"][:1]}}
 
 
-FORMATS: Mapping[str, Callable[[Observation, Sequence[Call], TaskInfo | None], Row]] = {
+FORMATS: Mapping[str, Callable[[Observation, Sequence[SpokenCall], TaskInfo | None], Row]] = {
     "trl": _trl,
     "openai": _openai,
     "nemo": _nemo,
@@ -176,7 +131,7 @@ FORMATS: Mapping[str, Callable[[Observation, Sequence[Call], TaskInfo | None], R
 }
 
 
-def _chat(venue: Venue, first: Observation, calls: Sequence[Call], style: str) -> Row:
+def _chat(venue: Venue, first: Observation, calls: Sequence[SpokenCall], style: str) -> Row:
     return FORMATS[style](
         first, calls, next((each for each in venue.tasks if each.task_id == first.task_id), None)
     )
@@ -192,8 +147,7 @@ def transcript_rows(venue: Venue, transcripts: Iterable[Transcript], style: str)
     """The episodes in which the agent acted and was graded, each with its `score` and `recovered`."""
     for transcript in transcripts:
         if transcript.opening and (result := transcript.result) and (calls := calls_of(transcript)):
-            names = (*_WORLD_FIELDS, "reference") if result.reference else _WORLD_FIELDS
-            row = {name: getattr(transcript.options, name) for name in names}
+            row = reset_row(transcript.options)
             row |= {"score": result.score, "recovered": result.recovered}
             yield row | _chat(venue, transcript.opening, calls, style)
 
