@@ -83,10 +83,15 @@ def test_an_install_is_one_whole_package_that_serves_and_evaluates(source, tmp_p
     with Process([command, "serve"], port, env=environment(port) | QUICK, cwd=tmp_path) as running:
         with ScienceEnvClient(running.url) as env:
             assert [info.task_id for info in env.tasks()] == list(Registry().tasks)
+            for task_id in Registry().tasks:
+                ranges = env.reset(task_id=task_id, seed=0, level=1).input_ranges
+                inputs = {name: high for name, (_, high) in ranges.items()}
+                assert env.step({"action_type": "run_experiment", "inputs": inputs}).experiment_log
             env.reset(**WORLD)
             played = [env.step({"action_type": name, **arguments}) for name, arguments in calls]
         with http(running.url, follow_redirects=True) as client:
-            assert "<html" in client.get("/web").text
+            assert all("<html" in client.get(path).text for path in ("/web", "/docs"))
+            assert len(client.get("/lab/swagger.js").content) > 10**6
             assert len(client.get("/lab/plotly.js").content) > 10**6
     assert played == in_process(calls, **WORLD)
 

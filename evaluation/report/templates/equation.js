@@ -66,7 +66,9 @@ function layOut(node) {
   const { typeset, text } = sources.get(node);
   const overflows = () => node.scrollWidth > node.clientWidth;
   node.innerHTML = typeset;
-  if (overflows()) fill(node, wrapped([...node.querySelector("mrow").children], node.clientWidth - 2));
+  // The right side is always opened up, so that it starts beside the left.
+  const terms = (side) => (side.localName === "mrow" && !isCases(side) ? [...side.children] : [side]);
+  if (overflows()) fill(node, wrapped([...node.querySelector("mrow").children].flatMap(terms), node.clientWidth - 2));
   if (overflows()) fill(node, el("code", {}, text));
 }
 

@@ -11,7 +11,7 @@ const colourOf = ({ role, run }, colour) =>
 
 const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
-function styled(trace, log, colour) {
+function styled(trace, hasClaim, log, colour) {
   const { role, x, y, run } = trace;
   const color = colourOf(trace, colour);
   const line = (style) => ({ mode: "lines", line: { color, simplify: false, ...style } });
@@ -21,7 +21,7 @@ function styled(trace, log, colour) {
     readings: {
       ...line({ width: 0.8, dash: "dot" }),
       ...dots({ size: 7, symbol: x.map((_, index) => (index ? "circle" : "square-open")) }),
-      mode: "lines+markers",
+      mode: hasClaim ? "markers" : "lines+markers",
     },
   };
   const alone = {
@@ -67,9 +67,9 @@ export function panelPlot(panel, log, isLog, colour) {
   const values = (side, isTrusted) => traces.filter(({ role }) => TRUSTED.includes(role) === isTrusted).flatMap((trace) => trace[side]);
   const extent = (side, isLogAxis) => spanOf(values(side, true), values(side, false), isLogAxis);
   const { ticks, shapes } = shading(panel, log, colour);
-  const isEmpty = !traces.length;
+  const [isEmpty, hasClaim] = [!traces.length, traces.some(({ role }) => role === "claim")];
   return {
-    traces: [...traces.map((trace) => styled(trace, log, colour)), ...ticks],
+    traces: [...traces.map((trace) => styled(trace, hasClaim, log, colour)), ...ticks],
     layout: {
       showlegend: !traces.some(({ role }) => role in MARKS),
       xaxis: axis(panel.input, {

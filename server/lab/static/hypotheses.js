@@ -75,14 +75,15 @@ function entry(episode, hypothesis) {
 function given(episode) {
   const { form } = episode.observation.metadata;
   if (!form) return null;
-  const { available_outputs: outputs } = episode.observation;
+  const { available_inputs: inputs, available_outputs: outputs } = episode.observation;
   const [equation, second] = outputs.map((name) => form.equations[name]);
   // The boxes' labels have the left sides of one or two outputs.
   const sides = equation && outputs.length <= 2 ? { equation, equation_secondary: second } : asFields(form.equations);
   const fields = { ...sides, constants: form.constants.join(", ") };
   return [
     el("div", { class: "row" }, hint("You are told the form. Find its constants."), quietly("Edit", "Edit the form", () => edit(episode, fields))),
-    typesetLater(episode.observation, fields),
+    // As inputs, since a form may have more constants than can be fitted at once.
+    typesetLater(episode.observation, { ...sides, inputs: [...inputs, ...form.constants] }),
   ];
 }
 

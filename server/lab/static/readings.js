@@ -104,7 +104,7 @@ view((episode) => [episode.observation, state.axes, state.point, state.predictio
 view((episode) => [episode.observation, state.prediction], ({ observation }) => {
   const { experiment_log: log, available_inputs: inputs, available_outputs: outputs } = observation;
   const title = log[0]?.series ? "Worst residual" : "Residual";
-  const columns = outputs.map((name) => [outputs.length > 1 ? `${title} ${name}` : title, residuals(log, name)]);
+  const columns = outputs.map((name) => [outputs.length > 1 ? `${title}\u00a0${name}` : title, residuals(log, name)]);
   const extra = Object.fromEntries(columns.filter(([, values]) => values));
   fill(byId("readings"), log.length > 0 && readingsTable(log, inputs, outputs, extra));
 });

@@ -88,7 +88,8 @@ def test_an_anomaly_is_drawn_as_its_departure_beside_the_archive(page, server_ur
 )
 def test_long_laws_wrap_at_their_full_size(browser, server_url, task, screen):
     with visit(browser, **screen) as page:
-        ready(page, server_url, f"task_id={task}&seed=3&level=10")
+        ready(page, server_url, f"task_id={task}&seed=3&level=10&prior=full")
+        expect(page.locator("#given-form math").first).to_be_visible()
         if page.is_visible("#secondary"):
             page.fill("#secondary", "1")
         submit(
