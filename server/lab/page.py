@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from ...evaluation.report.assets import PLOTLY, TEMPLATES, installed
-from . import equations, scientist, steps
+from . import comparison, equations, scientist, steps
 
 _STATIC = Path(__file__).with_name("static")
 _SHARED_WITH_REPORT = ("base.css", "charts.js", "dom.js", "equation.js", "outcome.js", "panels.js")
@@ -28,7 +28,7 @@ _POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' 
 _TAKES_GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))", re.IGNORECASE)
 
 router = APIRouter()
-for module in (steps, equations, scientist):
+for module in (steps, equations, comparison, scientist):
     router.include_router(module.router, prefix="/lab", tags=["Laboratory"])
 
 

@@ -18,7 +18,7 @@ from ...universes.registry import BUILT_IN
 from ..calls import JsonResponse, authorize, read_model
 from ..openapi import answers, body
 from ..sessions import Sessions
-from .equations import NEEDS_KEY
+from .queries import NEEDS_KEY
 
 MAX_VIEWERS = 4
 """One episode is played at a time, so that visitors cannot crowd out a trainer. The others wait."""

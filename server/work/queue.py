@@ -1,8 +1,8 @@
 """Keeps slow work off the event loop, and keeps slow work from holding up quick work.
 
 The caller names the *sort* of each job, and the time that such jobs took decides where the next one runs.
-There is a lane for each order of magnitude, with one thread. More threads would compute no faster, and
-each is one more rival whenever the event loop needs the interpreter's lock.
+There is a lane for each order of magnitude, with one thread. More threads would compute no faster.
+The lanes take turns by a baton, which the event loop passes on.
 """
 
 import asyncio

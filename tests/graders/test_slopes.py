@@ -249,3 +249,11 @@ def test_a_polynomial_is_told_from_a_gentle_curve(law, is_polynomial):
 def test_ladders_of_claims_are_ranked_as_a_scientist_would(options):
     ladder = ladders.Ladder(**options, split="test")
     assert [check.__name__ for check in ladders.CHECKS if check(ladder) is False] == []
+
+
+def test_a_deduction_that_takes_everything_leaves_no_negative_zero():
+    env = ScienceEnvironment()
+    env.reset(task_id="anomaly_lab", seed=3, level=9)
+    last = env.step({"action_type": "submit", "equation": "theory + 2 exp(-(alpha-5)^2)"})
+    assert last.result.components["calibration"] < 0
+    assert "Score 0.000" in last.message

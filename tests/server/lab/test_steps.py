@@ -4,7 +4,8 @@ import uuid
 
 import pytest
 
-from science_env import ScienceEnvironment
+from science_env import Registry, ScienceEnvironment
+from science_env.episode.episode import Episode
 from science_env.server.calls import MAX_REPLY_BYTES
 
 from ...server_play import probe
@@ -29,6 +30,15 @@ def test_a_slip_is_refused_for_nothing_and_a_repeat_is_taken_once(client):
         client.post("/lab/step", json={"action": probe(1), "request_id": "a"}).json() for _ in range(2)
     ]
     assert replies[0] == replies[1] and replies[0]["observation"]["steps_used"] == 1
+
+
+def test_where_the_law_has_no_value_is_never_learned_for_nothing(tmp_path):
+    (tmp_path / "root.yaml").write_text(
+        "id: root\ninputs:\n  x: {range: [-1, 9]}\noutputs:\n  y: {law: sqrt(x)}\n"
+    )
+    episode = Episode.start(Registry(tmp_path), {"task_id": "root"})
+    reply = episode.step({"action_type": "run_experiment", "inputs": {"x": -1}}, spares_slips=True)
+    assert b'"no_reading"' in reply and episode.state().step_count == 1
 
 
 def test_the_journal_replays_to_the_same_end_and_reviews_it(client):
