@@ -14,7 +14,7 @@ run: $(VENV)/.run
 	$(BIN)/python app.py
 
 test: dev
-	$(BIN)/pytest -n 3 --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
 
 test-slow: trainers $(VENV)/.nemo
 	$(BIN)/pytest -m slow $(PYTEST_ARGS)

@@ -23,7 +23,10 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The shell draws no window, and so takes far less CPU.
+    path = next(
+        filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None
+    )
     if path is None:
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:

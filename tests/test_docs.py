@@ -17,22 +17,26 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.fixture(scope="module")
+def url():
+    """A server of their own, because the examples play in its shared session."""
+    with server() as running:
+        yield running.url
+
+
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("curl")), reason="needs bash and curl")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, tmp_path):
-    with server() as running:
-        blocks = BLOCK.findall(text_of(page).replace("http://localhost:7860", running.url))
-        shell, python = (
-            "\n".join(code for name, code in blocks if name == wanted) for wanted in ("bash", "python")
-        )
-        (tmp_path / "examples.sh").write_text(
-            'curl() { command curl --fail "$@"; }\n' + shell, encoding="utf-8"
-        )
-        (tmp_path / "examples.py").write_text(python, encoding="utf-8")
-        output = run("bash", "-euo", "pipefail", "examples.sh", cwd=tmp_path)
-        output += run(sys.executable, "examples.py", cwd=tmp_path)
+def test_the_examples_run(page, url, tmp_path):
+    blocks = BLOCK.findall(text_of(page).replace("http://localhost:7860", url))
+    shell, python = (
+        "\n".join(code for name, code in blocks if name == wanted) for wanted in ("bash", "python")
+    )
+    (tmp_path / "examples.sh").write_text('curl() { command curl --fail "$@"; }\n' + shell, encoding="utf-8")
+    (tmp_path / "examples.py").write_text(python, encoding="utf-8")
+    output = run("bash", "-euo", "pipefail", "examples.sh", cwd=tmp_path)
+    output += run(sys.executable, "examples.py", cwd=tmp_path)
     # A comment of this kind promises what the example prints.
     for promised in re.findall(r"# prints: (.*)", shell + python):
         assert promised in output

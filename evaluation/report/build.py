@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +99,11 @@ def _play_baselines(
 def _packed(content: bytes) -> str:
     """Small, inert inside HTML, and unpacked by the browser only when it is needed."""
     return b64encode(gzip.compress(content, 5, mtime=0)).decode()
+
+
+@cache
+def _packed_plotly() -> str:
+    return _packed(installed(PLOTLY).read_bytes())
 
 
 def _pages(transcripts: Sequence[Transcript], worlds: Path | None) -> list[tuple[Outcome, str]]:
@@ -199,5 +204,5 @@ def build_report(
         tables=summary.comparisons(everything),
         data=data,
         import_map=_import_map(),
-        plotly=_packed(installed(PLOTLY).read_bytes()),
+        plotly=_packed_plotly(),
     )

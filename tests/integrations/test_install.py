@@ -52,35 +52,9 @@ def source(tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_install_is_one_whole_package_that_serves_and_evaluates(source, tmp_path, origin):
-    shipped = {
-        path
-        for path in files_in(source)
-        if path.parts[0] not in NOT_SHIPPED and (len(path.parts) > 1 or path.suffix in (".py", ".typed"))
-    }
-    requirement = f"git+{source.as_uri()}"
-    if origin == "wheel":
-        run(UV, "build", "--python", sys.executable, "--out-dir", "dist", source, cwd=tmp_path)
-        (requirement,) = tmp_path.glob("dist/*.whl")
-
-    venv = tmp_path / "venv"
-    python, command = venv / "bin" / "python", venv / "bin" / "science-env"
-    run(UV, "venv", "--python", sys.executable, venv, cwd=tmp_path)
-    # uv fetches the declared dependencies ten times as fast. pip then has only the package to add.
-    run(UV, "pip", "install", "--python", python, "pip", "-r", source / "pyproject.toml", cwd=tmp_path)
-    before = files_in(venv)
-    run(python, "-m", "pip", "install", "--disable-pip-version-check", requirement, cwd=tmp_path)
-    shutil.rmtree(source)
-
-    (site,) = (path.relative_to(venv) for path in venv.glob("lib/*/site-packages"))
-    added = {
-        path for path in files_in(venv) - before if not path.parts[3:4] or ".dist-info" not in path.parts[3]
-    }
-    assert added == {command.relative_to(venv), *(site / installed(path) for path in shipped)}
-
+def assert_serves_every_task_and_the_page(command, folder):
     port, calls = free_port(), calls_for(**WORLD)
-    with Process([command, "serve"], port, env=environment(port) | QUICK, cwd=tmp_path) as running:
+    with Process([command, "serve"], port, env=environment(port) | QUICK, cwd=folder) as running:
         with ScienceEnvClient(running.url) as env:
             assert [info.task_id for info in env.tasks()] == list(Registry().tasks)
             for task_id in Registry().tasks:
@@ -91,9 +65,32 @@ def test_an_install_is_one_whole_package_that_serves_and_evaluates(source, tmp_p
             played = [env.step({"action_type": name, **arguments}) for name, arguments in calls]
         with http(running.url, follow_redirects=True) as client:
             assert all("<html" in client.get(path).text for path in ("/web", "/docs"))
-            assert len(client.get("/lab/swagger.js").content) > 10**6
-            assert len(client.get("/lab/plotly.js").content) > 10**6
+            assert all(len(client.get(f"/lab/{name}.js").content) > 10**6 for name in ("plotly", "swagger"))
     assert played == in_process(calls, **WORLD)
+
+
+def test_a_wheel_and_a_git_install_are_each_one_whole_package_that_serves(source, tmp_path):
+    shipped = {
+        path
+        for path in files_in(source)
+        if path.parts[0] not in NOT_SHIPPED and (len(path.parts) > 1 or path.suffix in (".py", ".typed"))
+    }
+    run(UV, "build", "--python", sys.executable, "--out-dir", "dist", source, cwd=tmp_path)
+    venv = tmp_path / "venv"
+    python, command = venv / "bin" / "python", venv / "bin" / "science-env"
+    pip = python, "-m", "pip", "--disable-pip-version-check"
+    run(UV, "venv", "--python", sys.executable, venv, cwd=tmp_path)
+    # uv fetches the declared dependencies ten times as fast. pip then has only the package to add.
+    run(UV, "pip", "install", "--python", python, "pip", "-r", source / "pyproject.toml", cwd=tmp_path)
+    before = files_in(venv)
+    (site,) = (path.relative_to(venv) for path in venv.glob("lib/*/site-packages"))
+    for requirement in (f"git+{source.as_uri()}", *tmp_path.glob("dist/*.whl")):
+        run(*pip, "uninstall", "--yes", "science-env", cwd=tmp_path)
+        run(*pip, "install", requirement, cwd=tmp_path)
+        shutil.rmtree(source, ignore_errors=True)
+        added = {path for path in files_in(venv) - before if ".dist-info" not in "".join(path.parts[3:4])}
+        assert added == {command.relative_to(venv), *(site / installed(path) for path in shipped)}
+        assert_serves_every_task_and_the_page(command, tmp_path)
 
     flags = "--agent scientist --task named_world,harmonic_world --seeds 0 --workers 1 --out run.jsonl"
     run(command, "eval", *flags.split(), cwd=tmp_path)
