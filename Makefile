@@ -8,13 +8,16 @@ export TRAINER_VENVS ?= $(abspath $(VENV))/trainers
 # The matrices here are small, and more BLAS threads would only spin.
 export OMP_NUM_THREADS ?= 1
 
-.PHONY: run test test-slow lint bench dev trainers pins
+.PHONY: run test test-training test-slow lint bench dev trainers pins
 
 run: $(VENV)/.run
 	$(BIN)/python app.py
 
 test: dev
 	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
+
+test-training: trainers
+	$(BIN)/pytest -n 2 -m training $(PYTEST_ARGS)
 
 test-slow: trainers $(VENV)/.nemo
 	$(BIN)/pytest -m slow $(PYTEST_ARGS)

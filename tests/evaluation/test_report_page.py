@@ -9,6 +9,7 @@ from science_env.environment import ScienceEnvironment
 from science_env.errors import OutageError
 from science_env.evaluation import suites
 from science_env.evaluation.recording import record_episode
+from science_env.evaluation.report import build as report
 from science_env.evaluation.transcripts import append_transcript
 from science_env.models import ResetOptions
 from science_env.players import BASELINES, make_player
@@ -28,6 +29,12 @@ from .reports import FORCE, PROBES, Script, build, contents, play, power
 
 browser, page = browsers.browser, browsers.page
 run, no_settings = reports.run, reports.no_settings
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """Plotly takes a second to start."""
+    monkeypatch.setattr(report, "_packed_plotly", lambda: report._packed(b""))
 
 
 def test_a_report_opens_with_nothing_but_itself(page, run):
@@ -92,7 +99,7 @@ def test_markup_from_an_agent_is_text_on_a_dark_phone(browser, run):
         assert page.faults == []
 
 
-def test_a_thousand_episodes_leave_the_document_small(page, run):
+def test_a_thousand_episodes_leave_the_document_small(page, run, no_plots):
     line = play(run, Script("agent", power(2)), task_id="force_lab", seed=0).read_text(encoding="utf-8")
     run.write_text(
         "".join(line.replace('"seed":0', f'"seed":{seed}') for seed in range(1000)), encoding="utf-8"
@@ -106,7 +113,7 @@ def test_a_thousand_episodes_leave_the_document_small(page, run):
     assert page.faults == []
 
 
-def test_an_episode_shows_the_weights_of_its_own_grading(page, run):
+def test_an_episode_shows_the_weights_of_its_own_grading(page, run, no_plots):
     half = {"action_type": "submit", "equation": "-0.987*exp(0.575*β)"}
     for grading in (1, 2):
         play(run, Script("agent", half), task_id="open_world", reference=True, grading=grading)
@@ -143,7 +150,7 @@ def test_the_new_kinds_are_drawn_and_judged(page, run, task, panel):
     assert page.faults == []
 
 
-def test_a_bar_lists_its_own_episodes_and_each_view_has_an_address(page, run):
+def test_a_bar_lists_its_own_episodes_and_each_view_has_an_address(page, run, no_plots):
     for prior in ("none", "full"):
         for seed in (1, 2):
             play(
@@ -188,7 +195,7 @@ def test_calibration_tokens_repeats_and_pairs(page, run):
     expect(page.locator("#pairs [data-name=agents]")).to_have_text([f"model − {name}" for name in BASELINES])
 
 
-def test_a_suite_has_its_headline(page, run, monkeypatch):
+def test_a_suite_has_its_headline(page, run, no_plots, monkeypatch):
     blocks = {
         "forces": [suites._Block("force_lab", 2, "partial")],
         "waves": [suites._Block("harmonic_world", 2)],

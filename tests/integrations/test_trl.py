@@ -134,6 +134,7 @@ def export_episodes(folder, seeds):
     run(*SCIENCE_ENV, "export", "episodes", *flags.split(), cwd=folder)
 
 
+@pytest.mark.training
 def test_a_real_trainer_reads_the_tools_and_collects_our_rewards(server_url, tmp_path):
     python = venv_python("trl")
     export_episodes(tmp_path, "0-2")
