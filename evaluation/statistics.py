@@ -171,6 +171,15 @@ def _modes(scored: list[Transcript]) -> dict[str, int]:
     return dict(Counter(mode for mode in modes if isinstance(mode, str)))
 
 
+def _wagers(results: Iterable[Result | None]) -> list[Result]:
+    """Those in which a confidence could be stated."""
+    return [each for each in results if each and each.submitted and each.grading > 1]
+
+
+def _recovered(results: Iterable[Result]) -> Estimate:
+    return share_interval([*by_world(results, lambda result: result.recovered).values()])
+
+
 def _confidence(result: Result) -> float:
     return 1.0 if result.confidence is None else result.confidence
 
@@ -186,13 +195,13 @@ def _summary(group: dict[Facet, Any], transcripts: list[Transcript]) -> Summary:
         return Summary(group, 0, outages, None, None, None, None, None)
     scored = [each for each in transcripts if each.result]
     tokens = [each.tokens for each in scored if each.tokens is not None]
-    briers = by_world((each for each in results if each.submitted and each.grading > 1), _brier)
+    briers = by_world(_wagers(results), _brier)
     return Summary(
         group,
         len(results),
         outages,
         score=mean_interval([*by_world(results, lambda result: result.score).values()]),
-        recovered=share_interval([*by_world(results, lambda result: result.recovered).values()]),
+        recovered=_recovered(results),
         exact_form=share_interval([*by_world(results, lambda result: result.exact_form).values()]),
         probes=fmean(result.experiments for result in results),
         tokens=fmean(tokens) if tokens else None,
@@ -229,17 +238,15 @@ def summarise_levels(transcripts: Iterable[Transcript]) -> list[Summary]:
 def calibrations(transcripts: Iterable[Transcript]) -> Iterator[Calibration]:
     """Over all tasks, for each agent that ever states a confidence."""
     for group, members in _groups(transcripts, ["agent"]):
-        submits = [
-            each.result
-            for each in members
-            if each.result and each.result.submitted and each.result.grading > 1
-        ]
+        submits = _wagers(each.result for each in members)
+        if all(each.confidence is None for each in submits):
+            continue
         bins = defaultdict(list)
-        for result in submits if any(each.confidence is not None for each in submits) else ():
+        for result in submits:
             bins[min(int(_confidence(result) * _CONFIDENCE_BINS), _CONFIDENCE_BINS - 1)].append(result)
         for _, results in sorted(bins.items()):
-            recovered = share_interval([*by_world(results, lambda result: result.recovered).values()])
-            yield Calibration(group["agent"], len(results), fmean(map(_confidence, results)), recovered)
+            confidence = fmean(map(_confidence, results))
+            yield Calibration(group["agent"], len(results), confidence, _recovered(results))
 
 
 def gains(

@@ -19,13 +19,14 @@ _CANDIDATES = 24
 _STRAIGHT = 1e-6
 
 Curve: TypeAlias = list[float | None]
+Role: TypeAlias = Literal["law", "claim", "predictions", "readings", "archive"]
 _Pair: TypeAlias = tuple[System | None, System | None]
 
 
 class Trace(BaseModel):
     """A curve or some dots, with an `x` of their own."""
 
-    role: Literal["law", "claim", "predictions", "readings", "archive"]
+    role: Role
     x: Curve
     y: Curve
     run: int | None = Field(None, description="The row of the log that it belongs to, if it is a run's.")

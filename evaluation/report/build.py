@@ -18,7 +18,7 @@ from ...models import ResetOptions
 from ...players import EVERY_BASELINE
 from ...universes import Registry, World
 from ...universes.settings import WorldSettings
-from ..statistics import facets_of
+from ..statistics import facets_of, summarise
 from ..suites import played_suites
 from ..support import baselines_for, baselines_on
 from ..tables import suite_table
@@ -174,7 +174,8 @@ def build_report(
     listed = [
         at for at, each in enumerate(everything) if at < len(transcripts) or not each.secret_fingerprint
     ]
-    boards = summary.boards(everything, zip(everything, outcomes, strict=True))
+    summaries = summarise(everything)
+    boards = summary.boards(summaries, zip(everything, outcomes, strict=True))
     data = {
         "episodes": _index([everything[at] for at in listed], [pages[at] for at in listed], boards),
         "tables": [f"{each.task} · {each.conditions}" for each in boards],
@@ -183,7 +184,7 @@ def build_report(
         "baselines": EVERY_BASELINE,
         "rubrics": {name: task.rubrics for name, task in registry.tasks.items()},
         "levels": summary.level_charts(everything),
-        "priors": summary.prior_charts(everything),
+        "priors": summary.prior_charts(summaries),
         "calibration": summary.calibration_charts(everything),
     }
     templates = jinja2.Environment(
@@ -201,7 +202,7 @@ def build_report(
         counts=Counter(outcomes),
         boards=boards,
         suites=[(scores, suite_table(scores)) for scores in played_suites(transcripts)],
-        tables=summary.comparisons(everything),
+        tables=summary.comparisons(everything, summaries),
         data=data,
         import_map=_import_map(),
         plotly=_packed_plotly(),

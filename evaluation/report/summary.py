@@ -13,7 +13,6 @@ from ..statistics import (
     compare_agents,
     compare_priors,
     facets_of,
-    summarise,
     summarise_levels,
 )
 from ..tables import Table, agents_table, habit_tables, priors_table
@@ -61,7 +60,7 @@ def board_key(facets: Mapping[Facet, Any]) -> tuple[Any, ...]:
     return tuple(facets[name] for name in _BOARD)
 
 
-def boards(transcripts: Sequence[Transcript], outcomes: Iterable[tuple[Transcript, Outcome]]) -> list[Board]:
+def boards(summaries: Sequence[Summary], outcomes: Iterable[tuple[Transcript, Outcome]]) -> list[Board]:
     """A table for each task and set of conditions, with the baselines last."""
     counts: dict[tuple[Any, ...], Counter[Outcome]] = defaultdict(Counter)
     for transcript, outcome in outcomes:
@@ -79,7 +78,7 @@ def boards(transcripts: Sequence[Transcript], outcomes: Iterable[tuple[Transcrip
             conditions=_words(members[0].group, _BOARD[1:]),
             rows=sorted(map(row, members), key=lambda each: each.is_baseline),
         )
-        for members in _by(summarise(transcripts), _BOARD)
+        for members in _by(summaries, _BOARD)
     ]
 
 
@@ -107,8 +106,8 @@ def level_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
     return list(_charts(ascending, "level", _BOARD))
 
 
-def prior_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
-    return list(_charts(summarise(transcripts), "prior", _SETTING))
+def prior_charts(summaries: Sequence[Summary]) -> list[dict[str, Any]]:
+    return list(_charts(summaries, "prior", _SETTING))
 
 
 def calibration_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]]:
@@ -124,7 +123,7 @@ def calibration_charts(transcripts: Sequence[Transcript]) -> list[dict[str, Any]
     return [chart] if series else []
 
 
-def comparisons(transcripts: Sequence[Transcript]) -> dict[str, list[Table]]:
+def comparisons(transcripts: Sequence[Transcript], summaries: Sequence[Summary]) -> dict[str, list[Table]]:
     """The terminal's tables, by section. Baselines are compared with each other only if they are alone."""
     baselines_first = sorted(transcripts, key=lambda each: each.agent not in EVERY_BASELINE)
     agents = compare_agents(baselines_first)
@@ -133,5 +132,5 @@ def comparisons(transcripts: Sequence[Transcript]) -> dict[str, list[Table]]:
     return {
         "agents": [agents_table(agents)] if agents else [],
         "priors": [priors_table(priors)] if priors else [],
-        "habits": list(habit_tables(summarise(transcripts))),
+        "habits": list(habit_tables(summaries)),
     }

@@ -29,11 +29,6 @@ def _rising(ends: Range) -> Range:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
-Outputs = Annotated[list[Name], Field(min_length=1, max_length=MAX_NAMES)]
-KindName = Annotated[Name, Field(description="The task's, as /tasks lists it.")]
-Given = Annotated[
-    dict[str, Any], Field(description="The observation's, for what it gives, such as a theory.")
-]
 Ranges = Annotated[
     dict[Name, Annotated[Range, AfterValidator(_rising)]], Field(min_length=1, max_length=_MAX_INPUTS)
 ]
@@ -56,9 +51,11 @@ class EquationFields(BaseModel):
 
 
 class Query(BaseModel):
-    outputs: Outputs
-    kind: KindName = "formula"
-    metadata: Given = {}
+    outputs: list[Name] = Field(min_length=1, max_length=MAX_NAMES)
+    kind: Name = Field("formula", description="The task's, as /tasks lists it.")
+    metadata: dict[str, Any] = Field(
+        {}, description="The observation's, for what it gives, such as a theory."
+    )
 
 
 def read_fields(apparatus: Apparatus, fields: EquationFields) -> System:

@@ -28,7 +28,7 @@ _ON_THE_LOOP_SECONDS = 0.0025
 _LANE_SECONDS = (0.004, 0.03, 0.4, 2.5)
 """The longest job that each lane is meant for. The last also takes all longer ones."""
 _SPARE_THREADS = (3, 1, 1, 1)
-_WATCH_SECONDS = 0.01
+_LEAST_PATIENCE_SECONDS = 0.02
 _MOST_SORTS = 4096
 _FIRST_DOUBT, _MOST_DOUBT = 3.0, 1000
 # How long a thread keeps the interpreter's lock from one that wants it. A call needs the lock many times.
@@ -243,7 +243,7 @@ class Work:
         """While there is work: let the jobs behind one that was misjudged pass it."""
         self._baton.pass_on()
         for number, lane in enumerate(self._lanes):
-            patience = 2 * max(_LANE_SECONDS[number], _WATCH_SECONDS)
+            patience = max(2 * _LANE_SECONDS[number], _LEAST_PATIENCE_SECONDS)
             with _HANDOVER:
                 job = lane.running
                 is_late = job and job.began and perf_counter() - job.began > patience

@@ -11,7 +11,7 @@ from ...errors import OptionsError, explain
 from ...models import Experiment, Range
 from ..apparatus import Apparatus
 from ..dice import uniforms
-from ..panels import Focus, Panel, Trace, curve
+from ..panels import Focus, Panel, Role, Trace, curve
 from .theory import THEORY
 
 _CANDIDATES = 1024
@@ -120,20 +120,21 @@ def reading_panels(
         archive = _columns(apparatus, _ARCHIVE.validate_python(apparatus.given.get("archive", [])))
     except ValidationError as error:
         raise OptionsError(f"metadata.archive is wrong. {explain(error)}") from None
-    own, output = _columns(apparatus, log), Var(apparatus.outputs[0].name)
-    both = {name: np.concatenate([archive[name], own[name]]) for name in own}
+    own, measured = _columns(apparatus, log), _less(Var(apparatus.outputs[0].name), theory)
+    dots: list[tuple[Role, dict[str, Array], Node]] = [
+        ("archive", archive, measured),
+        ("readings", own, measured),
+    ]
+    departure = claim and _less(claim, theory)
+    if departure:
+        dots.append(
+            ("predictions", {name: np.concatenate([archive[name], own[name]]) for name in own}, departure)
+        )
+    heights = [(role, rows, curve(evaluate(tree, rows))) for role, rows, tree in dots]
     for name in [focus.along] if focus else apparatus.names.inputs:
-        panel = Panel(input=name, output=_label(apparatus), log=apparatus.input(name).is_log)
-        panel.traces = [
-            Trace(role="archive", x=curve(archive[name]), y=curve(evaluate(_less(output, theory), archive))),
-            Trace(role="readings", x=curve(own[name]), y=curve(evaluate(_less(output, theory), own))),
-        ]
-        if claim:
-            departure = _less(claim, theory)
-            panel.traces.append(
-                Trace(role="predictions", x=curve(both[name]), y=curve(evaluate(departure, both)))
-            )
-        if claim and focus:
+        traces = [Trace(role=role, x=curve(rows[name]), y=y) for role, rows, y in heights]
+        panel = Panel(input=name, output=_label(apparatus), log=apparatus.input(name).is_log, traces=traces)
+        if departure and focus:
             panel.held = {other: value for other, value in focus.at.items() if other != name}
             sweep = np.linspace(*apparatus.ranges[name], _FINE)
             x = _closer_where_steep(sweep, [evaluate(departure, {**panel.held, name: sweep})])

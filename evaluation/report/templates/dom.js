@@ -67,6 +67,12 @@ export function table(headings, rows) {
   );
 }
 
+/** The readings of a transcript's step. */
+export const rowsOf = ({ experiment, batch = [] }) => (experiment ? [experiment] : batch);
+
+/** A batch takes a step for each experiment. */
+export const stepsIn = (step) => rowsOf(step).length || 1;
+
 /** A reading that an episode opened with took no step. */
 export const rowName = (log, index) => (log[index]?.step ? `step ${log[index].step}` : `given ${index + 1}`);
 

@@ -2,7 +2,8 @@
 
 import { axis, heading, plain, plot, scaleOf, seriesColour } from "./charts.js";
 import {
-  chip, constantChips, count, describeAction, describeFit, describeInsight, el, hint, number, percent, readingsTable, settings, table,
+  chip, constantChips, count, describeAction, describeFit, describeInsight, el, hint, number, percent, readingsTable, rowsOf,
+  settings, stepsIn, table,
 } from "./dom.js";
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
@@ -10,9 +11,7 @@ import { panelFigures, panelKey } from "./panels.js";
 import { addressOf, linkTo, outcomeLabel, run, scoreOf } from "./run.js";
 
 const part = (title, ...content) => el("section", { class: "stack part" }, el("h3", {}, title), content);
-const rowsOf = ({ experiment, batch = [] }) => (experiment ? [experiment] : batch);
-/** A batch takes a step for each experiment. */
-const stepNumber = (steps, index) => steps.slice(0, index).reduce((sum, step) => sum + (step.batch?.length || 1), 1);
+const stepNumber = (steps, index) => steps.slice(0, index).reduce((sum, step) => sum + stepsIn(step), 1);
 const region = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label }, content);
 
 function supported({ support, can_fit: canFit }) {

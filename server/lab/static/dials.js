@@ -3,7 +3,7 @@
 import { scaleOf } from "./charts.js";
 import { byId, el, fill, number, options } from "./dom.js";
 import { state, update } from "./state.js";
-import { Slip, readNumber } from "./words.js";
+import { Slip, attempt, readNumber } from "./words.js";
 
 const SLIDER_STOPS = 100;
 const dials = new Map();
@@ -27,15 +27,6 @@ function typedSetting(name) {
 export const typedPoint = (swept) =>
   Object.fromEntries([...dials.keys()].map((name) => [name, name === swept ? state.point[name] : typedSetting(name)]));
 
-function settingIfTyped(name) {
-  try {
-    return typedSetting(name);
-  } catch (error) {
-    if (error instanceof Slip) return undefined;
-    throw error;
-  }
-}
-
 /** Set some of the controls, whatever their boxes hold. */
 export function setDials(point) {
   for (const [name, value] of Object.entries(point)) dials.get(name)?.show(value);
@@ -45,7 +36,7 @@ export function setDials(point) {
 function dial(name, scale, quantity = {}, index) {
   const { low, high, values, integer, isLog } = scale;
   const oninput = () => {
-    const value = settingIfTyped(name);
+    const { value } = attempt(() => typedSetting(name));
     box.setAttribute("aria-invalid", value === undefined);
     if (value !== undefined) update({ point: { ...state.point, [name]: value } });
   };

@@ -7,6 +7,7 @@ import { equations } from "./equation.js";
 import { ask } from "./notice.js";
 import { read } from "./prediction.js";
 import { isPlayable, state, view } from "./state.js";
+import { attempt } from "./words.js";
 
 const typeset = new Map();
 
@@ -23,12 +24,8 @@ export function typesetLater(observation, fields) {
 }
 
 function isUnsaved() {
-  try {
-    const fields = typedFields(state.own);
-    return Boolean(fields) && !recordOf(state.own, fields);
-  } catch {
-    return true;
-  }
+  const { value: fields, slip } = attempt(() => typedFields(state.own));
+  return Boolean(slip || (fields && !recordOf(state.own, fields)));
 }
 
 /** Put an action's fields into the editor. */

@@ -1,6 +1,6 @@
 // Banners that say what went wrong and what can be done about it, and questions that must be answered first.
 
-import { byId, el, fill } from "./dom.js";
+import { byId, el } from "./dom.js";
 
 /** By topic, so that a passing fault does not wipe out the news of a lasting one. */
 const banners = new Map();

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { asFields, fieldsOf, recordOf, typedFields } from "./claim.js";
 import { shown, state, taskOf, update, view } from "./state.js";
-import { Slip, inPageWords } from "./words.js";
+import { attempt, inPageWords } from "./words.js";
 
 const CURVE_POINTS = 160;
 const PAUSE_MS = 120;
@@ -44,21 +44,15 @@ async function predict(episode) {
   const { observation } = episode;
   const { x } = state.axes;
   const { panels = [] } = state.prediction ?? {};
-  let fields, problem;
-  try {
-    fields = drawnFields(episode);
-  } catch (error) {
-    if (!(error instanceof Slip)) throw error;
-    problem = error.message;
-  }
+  const { value: fields, slip } = attempt(() => drawnFields(episode));
   // A kind that sends panels has no use for the slice.
   const points = panels.length ? undefined : slice(observation);
   try {
     const answer = await read(observation, { ...fields, points, log: observation.experiment_log, focus: { along: x, at: state.point } });
-    if (fields && answer.error) problem = inPageWords(answer.error.message);
+    const problem = fields && answer.error ? inPageWords(answer.error.message) : slip;
     return { ...answer, code: answer.error?.code, problem, x, curve: points?.[x] };
   } catch (error) {
-    if (fields) problem = error.message || "The server cannot be reached, so this has not been read.";
+    const problem = fields ? error.message || "The server cannot be reached, so this has not been read." : slip;
     return { equations: [], values: {}, residuals: {}, panels, problem, mayPass: error.isPassing };
   }
 }

@@ -2,7 +2,7 @@
 
 import { persist } from "./api.js";
 import { setDials } from "./dials.js";
-import { byId, count, describeAction, fill } from "./dom.js";
+import { byId, count, describeAction, fill, rowsOf, stepsIn } from "./dom.js";
 import { complain } from "./notice.js";
 import { state, update } from "./state.js";
 import { randomName } from "./tab.js";
@@ -18,9 +18,9 @@ function frame({ id, options, transcript, taken }) {
   const { opening, verdict } = transcript;
   const steps = transcript.steps.slice(0, taken);
   const all = (field) => steps.map((step) => step[field]).filter(Boolean);
-  const rows = steps.flatMap((step) => (step.experiment ? [step.experiment] : step.batch ?? []));
+  const rows = steps.flatMap(rowsOf);
   let used = 0;
-  const journal = steps.map((step) => ({ ...step, step: (used += step.batch?.length || 1) }));
+  const journal = steps.map((step) => ({ ...step, step: (used += stepsIn(step)) }));
   const observation = {
     ...opening,
     experiment_log: [...opening.experiment_log, ...rows],

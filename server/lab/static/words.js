@@ -8,6 +8,16 @@ const MAY_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 /** What a visitor got wrong, in words for them. It costs no step. */
 export class Slip extends Error {}
 
+/** `{value}`, or `{slip}` with the message if `read` throws one. */
+export function attempt(read) {
+  try {
+    return { value: read() };
+  } catch (error) {
+    if (error instanceof Slip) return { slip: error.message };
+    throw error;
+  }
+}
+
 export const plainSigns = (text) => text.normalize("NFKC").replace(/[−–—]/g, "-").trim();
 
 /** A typed number, with a decimal point or comma. Its range may tell whether 2,500 is two and a half. */
