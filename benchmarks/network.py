@@ -1,7 +1,7 @@
 """`network_world` level by level: `python -m benchmarks.network SEEDS [PART ...]`.
 
-It exits with 1 if a figure misses its bar. The part `tokens` needs the package `tokenizers`, and TOKENIZER
-must name a tokenizer.json.
+It exits with 1 if a figure misses its bar. The part `tokens` needs the package `tokenizers<1`, and
+TOKENIZER must name a tokenizer.json.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from science_env import Observation, Registry, Result, ScienceEnvironment
+from science_env import Observation, Result, ScienceEnvironment
 from science_env.actions.tools import opening, outcome
 from science_env.equations import Num, Op, Var, substitute
 from science_env.evaluation.audit.game import Game, PriorKnowledge
@@ -36,8 +36,9 @@ from science_env.models import MAX_BATCH, SPLITS, ResetOptions
 from science_env.players import make_player
 from science_env.systems.network.fitting import MAX_CONSTANTS
 from science_env.systems.network.system import Network
+from science_env.universes.registry import CachingRegistry
 
-_REGISTRY = Registry()
+_REGISTRY = CachingRegistry()
 _ENV = ScienceEnvironment(_REGISTRY)
 _MAX_BLIND_MEAN = 0.05
 _FAIR_GUESS = 2.0  # A fair guess is within this factor of the constant.
@@ -158,7 +159,7 @@ def _fit_and_submit(law: Network) -> list[dict[str, Any]]:
 
 
 def costs(options: _Options) -> Figures:
-    """In CPU time."""
+    """In CPU time. It runs before the other parts, which would leave the world in a cache."""
 
     def cost(what: str, bar: float) -> Row:
         return Row(f"{what}: median ms", median, at_most=bar, is_pooled=True)
@@ -185,9 +186,11 @@ def tokens(options: _Options) -> Figures:
     law, seen = _law(options), _ENV.reset(**options)
     fit, submit = _fit_and_submit(law)
     actions = [*_experiments(law, seen.metadata["par"]), *[fit] * _FITS_IN_AN_EPISODE, submit]
-    text = opening(seen) + "".join(json.dumps(each) + outcome(_ENV.step(each)) for each in actions)
+    texts = [opening(seen), *(json.dumps(each) + outcome(_ENV.step(each)) for each in actions)]
     tokenizer = importlib.import_module("tokenizers").Tokenizer.from_file(os.environ["TOKENIZER"])
-    yield Row("tokens: median", median, at_most=8000), len(tokenizer.encode(text))
+    counts = [len(tokenizer.encode(each)) for each in texts]
+    yield Row("tokens: median", median, at_most=8000), sum(counts)
+    yield Row("tokens of one fit: median", median), counts[-2]
 
 
 # Each is the rate of every species X, whose neighbour is S. Every k is another constant.
@@ -242,7 +245,7 @@ def hostile(options: _Options) -> Figures:
 
 
 PARTS: dict[str, Callable[[_Options], Figures]] = {
-    part.__name__: part for part in (truth, ladder, blind, told, baselines, costs, tokens, hostile)
+    part.__name__: part for part in (costs, truth, ladder, blind, told, baselines, tokens, hostile)
 }
 _Table = dict[Row, dict[int, list[float]]]
 
@@ -287,7 +290,9 @@ def main() -> None:
     for seed in range(asked.seeds):
         for level in levels:
             options = {"task_id": "network_world", "split": asked.split, "seed": seed, "level": level}
-            for row, figure in (each for name in names for each in PARTS[name](options)):
+            for row, figure in (
+                each for name, part in PARTS.items() if name in names for each in part(options)
+            ):
                 table[row][level].append(figure)
         # A long run can be stopped early.
         if (seed + 1) % 10 == 0 or seed + 1 == asked.seeds:

@@ -12,6 +12,7 @@ START = "Run experiments to find the hidden law, then submit it."
 PASSIVE_START = "Find the hidden law from these readings, then submit it."
 _MOST_LISTED = 4
 _LONGEST_QUOTE = 60
+_LONGEST_FITTED_EQUATION = 300  # A longer one is not repeated, since its constants are listed anyway.
 _NOTICEABLE = 3.0  # A residual of more standard deviations than this is listed.
 
 
@@ -75,7 +76,8 @@ def hypothesis_message(shown: dict[str, Any]) -> str:
         named = shown.get("experiments")
         which = f"experiment {_numbers([number - 1 for number in named])}" if named else "your readings"
         verdict = f"On {which}: RMS error {fit['rmse']:.3g}{r2}."
-    return f"Hypothesis {shown['id']} is read as {read_as}. {verdict}"
+    is_long_fit = shown.get("constants") and len(read_as) > _LONGEST_FITTED_EQUATION
+    return f"Hypothesis {shown['id']} is {'recorded' if is_long_fit else f'read as {read_as}'}. {verdict}"
 
 
 def _residual(apparatus: Apparatus, miss: Mapping[str, Any], probe: Mapping[str, float]) -> str:

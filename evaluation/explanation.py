@@ -27,7 +27,7 @@ def _percent(error: float | None) -> str:
     return f"{error:.2%}" if error < 100 else "over 10,000%"
 
 
-def _support_lines(support: Support | None) -> list[str]:
+def _support_lines(support: Support | None, error: str) -> list[str]:
     if support is None:
         return []
     if support.undetermined:
@@ -38,7 +38,7 @@ def _support_lines(support: Support | None) -> list[str]:
         *(f"{output} = {text}" for output, text in support.form.items()),
         *(f"{name} = {_with_error(each, support.errors[name])}" for name, each in support.constants.items()),
         f"chi-square {support.chi_square:.1f} on {max(0, support.dof)} degrees of freedom",
-        f"held out: R² {support.r2:.4f}, extrapolation error {_percent(support.extrapolation_error)}",
+        f"held out: R² {support.r2:.4f}, {error} {_percent(support.extrapolation_error)}",
         conclusion,
     ]
     return ["What the readings support, given the law's form:", *(f"  {line}" for line in details)]
@@ -60,11 +60,10 @@ def print_explanation(transcript: Transcript, result: Result, registry: Registry
         lines += [f"Law:   {left} = {right}" for left, right in world.law.written(world.names).items()]
     if not transcript.experiments:
         lines.append("The agent took no readings, so they support nothing.")
-    lines += _support_lines(readings_support(transcript, registry))
-    for line in lines:
-        print(one_line(line))
     replayed = transcript.model_copy(update={"agent": f"{transcript.agent} (replayed)", "result": result})
     error = "extrapolation error" if is_graded_beyond(replayed) else "held-out error"
+    for line in lines + _support_lines(readings_support(transcript, registry), error):
+        print(one_line(line))
     header = ["agent", "score", "recovered", error, "probes", "its own account"]
     rows = [_row(each) for each in (replayed, *baselines_on(transcript, registry))]
     print_table(Table("Beside the baselines on the same world", header, rows))

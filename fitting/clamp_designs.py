@@ -1,15 +1,27 @@
 """Designs of clamp experiments on a network, for whoever knows its species and perhaps its wiring."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
+MAX_HELD, MAX_STARTED, MAX_MEASURED, MAX_TIMES = 2, 2, 3, 8
+"""The limits of one experiment."""
 # The multiples of its resting level that a species is set to, in turn.
 _MULTIPLES = (0.0, 6.0, 0.35, 2.5, 0.12, 4.0, 0.6, 1.7)
 _TIMES = (0.3, 0.8, 1.8, 3.6, 7.0, 14.0, 28.0, 60.0)
-_MEASURED, _HELD, _STARTED = 3, 2, 2
 _RELEASED_FROM = (5.0, 0.0)
+
+
+def regulators_of(uses: Mapping[str, Iterable[str]], visible: Collection[str]) -> dict[str, list[str]]:
+    """For each visible species, the others that its rate depends on, directly or through hidden ones.
+
+    `uses` has the names in the rate of each species, visible or hidden.
+    """
+    reach = {name: set(own) for name, own in uses.items()}
+    for hidden in reach.keys() - visible:
+        reach = {name: own | reach[hidden] if hidden in own else own for name, own in reach.items()}
+    return {name: [each for each in visible if each in reach[name] and each != name] for name in visible}
 
 
 def clamp_design(
@@ -30,15 +42,15 @@ def clamp_design(
 
     def targets_of(sources: Sequence[str]) -> list[str]:
         free = (name for name in rest if name not in sources)
-        return sorted(free, key=lambda name: (-need(sources, name), measured[name]))[:_MEASURED]
+        return sorted(free, key=lambda name: (-need(sources, name), measured[name]))[:MAX_MEASURED]
 
     for _ in range(count):
         held: list[str] = []
-        for _ in range(min(_HELD, len(rest) - 2) or 1):
+        for _ in range(min(MAX_HELD, len(rest) - 2) or 1):
             choices = ([*held, name] for name in rest if name not in held)
             held = max(choices, key=lambda each: sum(need(each, target) for target in targets_of(each)))
         targets = targets_of(held)
-        started = sorted(targets, key=measured.__getitem__)[:_STARTED]
+        started = sorted(targets, key=measured.__getitem__)[:MAX_STARTED]
         seen.update(pair for pair in [*seen] if pair[0] in held and pair[1] in targets)
         measured.update(targets)
         yield {

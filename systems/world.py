@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 from typing_extensions import TypeVar
 
@@ -144,3 +144,15 @@ class World(Generic[_Law]):
         inputs = tuple(replace(each, name=letters[each.name], unit="", meaning="") for each in self.inputs)
         outputs, law = tuple(map(Output, names.outputs)), self.law.renamed(letters)
         return replace(self, inputs=inputs, outputs=outputs, law=law, setting="", parameters={})
+
+
+@dataclass(frozen=True)
+class WorldKey(Generic[_Law]):
+    """A world as the key of a cache."""
+
+    fingerprint: str
+    world: World[_Law] = field(compare=False)
+
+    @classmethod
+    def of(cls, world: World[_Law]) -> Self:
+        return cls(world.fingerprint, world)

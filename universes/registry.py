@@ -6,6 +6,7 @@ draw the same worlds.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from hashlib import pbkdf2_hmac
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,7 @@ ROWS: Mapping[Split, int] = {"train": 10_000, "validation": 200, "test": 1_000}
 _SPLIT_ODDS: tuple[Split, ...] = ("train", "train", "train", "validation", "test")
 _MAX_DRAWS = 5000  # A world that is unfair or in another split is drawn again, up to so many times.
 _SECRET_HASH_ROUNDS = 100_000
+_CACHED_WORLDS = 4096
 
 
 def split_of(world: World) -> Split:
@@ -216,3 +218,14 @@ class Registry:
         if not 0 <= index < self.count(split):
             raise OptionsError(f"index must be from 0 to {self.count(split) - 1} in this split.")
         return self.rows(split, index, index + 1)[0]
+
+
+class CachingRegistry(Registry):
+    """Draws each world once, for work that resets to the same worlds many times."""
+
+    def __init__(self, worlds: Path | str | None = None, secret: str = "") -> None:
+        super().__init__(worlds, secret)
+        self._cached_world = lru_cache(maxsize=_CACHED_WORLDS)(super().world)
+
+    def world(self, options: ResetOptions) -> World:
+        return self._cached_world(options)

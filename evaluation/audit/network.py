@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 from ...equations import Node, Num, Op, Var, evaluate_at, to_text, variables
 from ...equations.tree_utils import is_op, joined
+from ...fitting.clamp_designs import MAX_MEASURED
 from ...models import Observation
-from ...systems.network.clamps import HOLD, MAX_MEASURED, MEASURE, START, TIMES
+from ...systems.network.clamps import HOLD, MEASURE, START, TIMES
 from ...systems.network.experiments import TIME_RANGE
 from ...systems.network.scoring.accuracy import INFLUENCES
 from ...systems.network.scoring.predictions import GRADED_FACTOR, GRADED_TIMES

@@ -18,6 +18,7 @@ from ...errors import RecordError
 from ...models import GRADING, ResetOptions
 from ...players import BASELINES
 from ...universes import Registry, World
+from ...universes.registry import CachingRegistry
 from ...universes.settings import WorldSettings
 from ..identity import with_distinct_names
 from ..overview import overview
@@ -35,24 +36,12 @@ from .episodes import OUTCOMES, Outcome, describe, world_of
 FEW_WORLDS = 100  # Up to this many worlds that lack a baseline, playing the baselines takes only seconds.
 _EPISODES_PER_WORKER = 200  # Fewer do not repay the start of a process.
 _BATCH = 20  # How many episodes a worker is sent at once.
-_CACHED_WORLDS = 4096
 _GZIP_LEVEL = 5
 _WORLD_OPTIONS = {*COLUMNS, "reference"} - {"fit", "split"}
 _RELATIVE_IMPORT = re.compile(rb'from "\./')
 
 
-class _CachingRegistry(Registry):
-    """Draws each world once. Agents share worlds, and a draw can take longer than an episode's page."""
-
-    def __init__(self, worlds: Path | None, secret: str) -> None:
-        super().__init__(worlds, secret)
-        self._cached_world = lru_cache(maxsize=_CACHED_WORLDS)(super().world)
-
-    def world(self, options: ResetOptions) -> World:
-        return self._cached_world(options)
-
-
-_registry = lru_cache(maxsize=2)(_CachingRegistry)
+_registry = lru_cache(maxsize=2)(CachingRegistry)
 
 
 def _world_key(transcript: Transcript) -> Hashable:

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from ...environment import Environment
-from ...fitting.clamp_designs import clamp_design
+from ...fitting.clamp_designs import clamp_design, regulators_of
 from ...models import Form, Observation
 from ..active_episode import ActiveEpisode
 from ..base import Verdict
@@ -20,7 +20,6 @@ from .courses import Courses
 from .search import RateSearch
 from .terms import COMMON, LINEAR, Rate, Shape
 
-_MAX_CONSTANTS = 80  # The most that the server fits in a network.
 _FIRST_DECAY = 0.5
 _LEAST_BASAL = 0.02  # The guess of a basal production is at least this share of the species' decay at rest.
 _FORM_ATTEMPTS = 3
@@ -36,12 +35,8 @@ def _experiment(episode: ActiveEpisode, regulators: Mapping[str, Sequence[str]],
 
 
 def _regulators_in(form: Form, species: Sequence[str]) -> dict[str, list[str]]:
-    """For each visible species, the others that its rate depends on, directly or through hidden ones."""
     rates = ((re.fullmatch(r"d(\w+)/dt", left), right) for left, right in form.equations.items())
-    uses = {match[1]: set(re.findall(r"\w+", right)) for match, right in rates if match}
-    for hidden in uses.keys() - species:
-        uses = {name: own | uses[hidden] if hidden in own else own for name, own in uses.items()}
-    return {name: [each for each in species if each in uses[name] and each != name] for name in species}
+    return regulators_of({match[1]: re.findall(r"\w+", right) for match, right in rates if match}, species)
 
 
 def _regulators_found(rates: Mapping[str, Rate]) -> dict[str, list[str]]:
@@ -66,7 +61,7 @@ class NetworkFitter:
         """Search once for each species' rate, in place."""
         courses = Courses(episode.observation.metadata["rest"], episode.log)
         # The basal production is one more constant of each species.
-        most_constants = _MAX_CONSTANTS // len(rates) - 1
+        most_constants = episode.observation.metadata["max_constants"] // len(rates) - 1
         for name in rates:
             courses.estimate(rates)
             rates[name] = RateSearch(courses, name, self.shapes, most_constants).improved(rates[name])

@@ -13,8 +13,8 @@ import numpy as np
 
 from ...equations import Array, Num, Values, evaluate, substitute
 from ..dice import uniforms
-from ..world import World
-from .scoring.runs import INSIDE, PARTS, RUNS, GradedRuns, WorldKey, deviations, errors, graded_runs
+from ..world import World, WorldKey
+from .scoring.runs import INSIDE, PARTS, RUNS, GradedRuns, deviations, errors, graded_runs
 from .system.integrator import Tolerance
 from .system.law import DURATION, SAMPLES, TIME, Motion
 from .system.lockstep import screening_runs
@@ -136,14 +136,14 @@ def _faults(world: World[Motion]) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 @np.errstate(all="ignore")
-def _first_fault(key: WorldKey) -> str | None:
+def _first_fault(key: WorldKey[Motion]) -> str | None:
     """The first reason, if any. It is cached, since trainers and replicas reset to one world often."""
     return next(_faults(key.world), None)
 
 
 def unfairness(world: World[Motion]) -> Iterator[str]:
     """The reasons why a world is unfair, the cheapest to find first. A fair world has none."""
-    if first := _first_fault(WorldKey(world.fingerprint, world)):
+    if first := _first_fault(WorldKey.of(world)):
         yield first
         with np.errstate(all="ignore"):
             others = list(_faults(world))[1:]

@@ -132,7 +132,7 @@ class MotionKind(Kind[Motion, Motion]):
         return unfairness(world)
 
     def support(self, world: World[Motion], opening: Observation, log: Sequence[Experiment]) -> Support:
-        return support(world, opening, log)
+        return support(world, opening, log, fit_motion)
 
     def sketch(
         self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None

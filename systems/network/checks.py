@@ -12,8 +12,8 @@ from ..motion.system.integrator import ComputeBudget, Tolerance
 from ..world import World
 from .clamps import Clamps
 from .fitting import with_rest
-from .scoring.influences import CLEAR, strengths
-from .scoring.predictions import GradedClamps, log_change
+from .scoring.influences import CLEAR, true_strengths
+from .scoring.predictions import GradedClamps, graded_clamps, log_change
 from .system import Network
 
 _NUDGE = 1e-6  # The relative step of a finite difference.
@@ -59,11 +59,11 @@ def unfairness(world: World[Network]) -> Iterator[str]:
     if not _slowest_return(law) >= _SLOWEST_RETURN:
         yield "its rest is not stable."
         return
-    found = strengths(law)
+    found = true_strengths(world)
     if any(max(found[each], found[each._replace(sign=-each.sign)]) < _LEAST_TRACE for each in found):
         yield "a mechanism leaves no clear trace under any clamp."
         return
-    graded = GradedClamps.of(world)
+    graded = graded_clamps(world)
     sample = graded.every(_SCREENED_EVERY)
     if graded.counts.any(axis=0).mean() < _LEAST_TESTS:
         yield "too many clamps lie near a tipping point."

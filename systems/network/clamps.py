@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 from ..system import Probe
 
-MAX_HELD, MAX_STARTED, MAX_MEASURED, MAX_TIMES = 2, 2, 3, 8
 HOLD, START, MEASURE, TIMES = "hold", "start", "measure", "times"
 
 

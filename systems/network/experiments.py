@@ -7,9 +7,10 @@ from typing import Any
 from ...equations import Names
 from ...errors import MistakeError, quoted
 from ...fitting.axes import Axis
+from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES
 from ..apparatus import Apparatus
 from ..kind.experiments import SettingsReader
-from .clamps import HOLD, MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES, MEASURE, START, TIMES, Clamps
+from .clamps import HOLD, MEASURE, START, TIMES, Clamps
 
 TIME_RANGE = Axis("time", 0.01, 100.0)
 LIMITS: dict[str, Any] = {

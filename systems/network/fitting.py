@@ -24,7 +24,8 @@ from .system import Network
 
 MAX_CONSTANTS = 80
 _REST_TIMES = (1.0, 3.0, 10.0, 30.0)
-_WORK, _CLOSING_WORK = 1.2e9, 0.2e9
+_WORK = 1.2e9
+_WORK_AN_EVALUATION = 0.2e9  # So a start that cannot be followed leaves work for other starts.
 _TOLERANCE = Tolerance(1e-3, steps=3000, is_relative=True, difference_error=1e-2)
 _NUDGE = 1e-6
 _LEAST_RELATIVE_NOISE, _LEAST_FLOOR = 1e-3, 1e-4  # Noiseless readings are weighted as if they had this much.
@@ -65,7 +66,9 @@ class _Problem:
         variants = self.scales[:, None] * np.sinh(
             places[:, None] + _NUDGE * np.eye(len(places), len(places) + 1, 1)
         )
-        courses = self.network.courses(self.runs, _TOLERANCE, self.budget, variants)
+        own = ComputeBudget(allowed := min(self.budget.work, _WORK_AN_EVALUATION))
+        courses = self.network.courses(self.runs, _TOLERANCE, own, variants)
+        self.budget.work -= allowed - own.work
         predicted = self._scaled(self.network.measured(self.runs, courses))
         is_finite = np.isfinite(predicted).all(axis=0)
         misses = np.where(is_finite, self._scaled(self.readings) - predicted[0], _FARTHEST / self.relative)
@@ -139,7 +142,7 @@ def fit_network(
         ComputeBudget(_WORK),
     )
     (places,) = _search(problem, start).parameters
-    misses, jacobian = replace(problem, budget=ComputeBudget(_CLOSING_WORK)).linearised(places)
+    misses, jacobian = replace(problem, budget=ComputeBudget(_WORK_AN_EVALUATION)).linearised(places)
     if not jacobian.any():
         raise MistakeError(
             "no_fit", "No constants were found at which its runs can be followed. Give starting guesses."

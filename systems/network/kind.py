@@ -5,23 +5,24 @@ from typing import Any
 
 from ...equations import Names
 from ...errors import MistakeError, OptionsError
-from ...fitting.clamp_designs import clamp_design
-from ...models import Action, Experiment, Range
+from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES, clamp_design
+from ...models import Action, Experiment, Observation, Range
 from ..apparatus import Apparatus
 from ..dice import Dice
-from ..evidence import FULL_CREDIT_ERROR, NO_CREDIT_ERROR, RECOVERY_ERROR, Evidence, Measurement
+from ..evidence import FULL_CREDIT_ERROR, NO_CREDIT_ERROR, RECOVERY_ERROR, Evidence, Measurement, Support
 from ..formula.kind import FORMULA
 from ..instruments import Instrument
 from ..kind import Fitted, Kind
 from ..kind.experiments import SettingsReader
 from ..motion.kind import MOTION, as_lines
+from ..motion.scoring.support import support
 from ..motion.system.law import TIME, rate_of
 from ..panels import Comparison, Focus, Panel, typeset_claim
 from ..system import Log, Probe, System
 from ..world import World
 from . import experiments
 from .checks import unfairness
-from .clamps import HOLD, MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES, START, Clamps
+from .clamps import HOLD, START, Clamps
 from .fitting import MAX_CONSTANTS, fit_network
 from .parsing import MAX_CHARACTERS, read_network
 from .plots import WORDING, against_the_law, influence_diagrams, over_the_readings
@@ -58,11 +59,11 @@ class NetworkKind(Kind[Network, Network]):
     relative_error_rule = ""  # The prediction points say how errors are measured.
     recovery_rule = f"the mean error is within {RECOVERY_ERROR:.0%} and every influence is right"
     components = {  # noqa: RUF012
-        PREDICTION: "for each species that responds, the error in log level as a share of its true change, "
+        PREDICTION: "for each species that the clamps move, the error in log level as a share of its change, "
         f"on a log scale: full at {FULL_CREDIT_ERROR:.0%} and none at {NO_CREDIT_ERROR:.0%}",
-        INFLUENCES: "the F1 score, less what guessing would earn, of the signed direct influences: with all "
-        "other visible species held at rest, some graded level of the source changes the target by "
-        f"{CLEAR:.0%} or more at some graded time",
+        INFLUENCES: "the F1 score of the signed direct influences of one visible species on another, counted "
+        "from that of one lucky guess or of guessing every pair: with all the others held, some graded level "
+        f"of the source changes the target by {CLEAR:.0%} or more at some graded time",
     }
 
     def read(self, apparatus: Apparatus, action: Action, log: Log | None = None) -> Network:
@@ -95,7 +96,11 @@ class NetworkKind(Kind[Network, Network]):
         species = apparatus.names.outputs
         experiment = {"schema": experiments.schema(species), "example": experiments.example(species)}
         experiment["limits"] = experiments.LIMITS
-        return {"left_sides": [*map(rate_of, species)], "experiment": experiment}
+        return {
+            "left_sides": [*map(rate_of, species)],
+            "experiment": experiment,
+            "max_constants": MAX_CONSTANTS,
+        }
 
     def how_to_submit(self, apparatus: Apparatus) -> str:
         first, second, *_ = apparatus.names.outputs
@@ -103,7 +108,8 @@ class NetworkKind(Kind[Network, Network]):
         example = f"{rate_of(first)} = 2/(1 + {second}^2) - {first}; {reactions}"
         return (
             "A visible species that you leave out stays at rest. A new name with a rate is a hidden species, "
-            "which settles before each experiment while the visible ones rest. Submit rates, reactions with "
+            "which starts at 1 and settles before each experiment while the visible ones rest. "
+            "Submit rates, reactions with "
             f'their fluxes, or both in equation, as in "{example}"'
         )
 
@@ -170,6 +176,9 @@ class NetworkKind(Kind[Network, Network]):
 
     def unfairness(self, world: World[Network]) -> Iterator[str]:
         return unfairness(world)
+
+    def support(self, world: World[Network], opening: Observation, log: Sequence[Experiment]) -> Support:
+        return support(world, opening, log, fit_network)
 
     def sketch(
         self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None

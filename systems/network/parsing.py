@@ -13,7 +13,7 @@ from ..motion.parsing.statements import Sides, Symbol, plain_name
 from .system import HIDDEN_START, Network
 
 MAX_CHARACTERS = 6000
-_CLAIM_WORK, _CLAIM_WORK_A_PROBE = 3e8, 5e7
+_CLAIM_WORK = 3e8
 _ARROW = re.compile(r"<?[-=]{1,2}>|[→⟶⇌↔⇄]|\\(?:to|(?:long)?rightarrow|rightleftharpoons)\b")
 _LINE = re.compile(r"[^;\n]+")
 _SPECIES = re.compile(r"(?P<count>\d{1,2})?\s*\*?\s*(?P<name>[^\W\d].*)")
@@ -89,4 +89,4 @@ class _NetworkReader(Reader):
 def read_network(text: str, rest: Mapping[str, float], constants: Mapping[str, float]) -> Network:
     """The network that the text states. It may use the `constants` by name. Raises `MistakeError`."""
     names = Names(tuple(rest), tuple(rest), tuple(constants))
-    return Network(read_lines(_NetworkReader, text, names, constants), rest, _CLAIM_WORK, _CLAIM_WORK_A_PROBE)
+    return Network(read_lines(_NetworkReader, text, names, constants), rest, _CLAIM_WORK)

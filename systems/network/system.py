@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...equations import Array, Names, Num, Op, Values, Var, variables
+from ...equations import Array, Names, Node, Num, Op, Values, Var, variables
 from ...equations.tree import OPERATIONS
+from ...fitting.clamp_designs import regulators_of
 from ...models import Form
 from ..apparatus import Output
 from ..motion.system.integrator import ComputeBudget, Tolerance, integrate
@@ -22,6 +23,8 @@ HIDDEN_START = 1.0  # Where a hidden species begins to settle, unless its start 
 _SETTLING_TIME = 2000.0
 _PADDING = 1e-3  # A run with fewer times than others of its batch goes on in gaps of this length.
 _ACCURATE = Tolerance(1e-6, is_relative=True)
+# It is not relative, since a hidden species may come to rest at 0.
+_SETTLING = Tolerance(1e-7, difference_error=1e-2)
 
 
 def _is_free(name: str) -> str:
@@ -36,9 +39,7 @@ class Network(System):
     """The rates of the visible species and then of the hidden ones, without any clamp."""
     rest: Mapping[str, float]
     work: float = WORK
-    """The compute budget of one batch of experiments."""
-    work_a_probe: float = WORK
-    """A tighter one for `at_each`, which a single step may call for many experiments in turn."""
+    """The compute budget of one batch of experiments. That of a single one is its motion's."""
 
     @property
     def constants(self) -> Mapping[str, float]:
@@ -50,15 +51,7 @@ class Network(System):
     @cached_property
     def regulators(self) -> dict[str, list[str]]:
         """For each visible species, the others that its rate depends on, directly or through hidden ones."""
-        uses = {name: set(variables(rate)) for name, rate in self.motion.rates.items()}
-        for _ in self.motion.starts:
-            uses = {
-                name: own.union(*(uses[each] for each in own & {*self.motion.starts}))
-                for name, own in uses.items()
-            }
-        return {
-            name: [each for each in self.rest if each in uses[name] and each != name] for name in self.rest
-        }
+        return regulators_of({name: variables(rate) for name, rate in self.motion.rates.items()}, self.rest)
 
     @cached_property
     def _tape(self) -> Tape:
@@ -88,23 +81,26 @@ class Network(System):
         }
         return integrate(self._tape, {**constants, **free}, start, gaps, tolerance, budget).states
 
-    def _settled(self, constants: Values, tolerance: Tolerance, budget: ComputeBudget) -> Array:
+    @cached_property
+    def _hidden_tape(self) -> Tape:
+        hidden = [*self.motion.starts]
+        return Tape([*hidden, TIME], [*(self.motion.rates[name] for name in hidden), Num(1.0)])
+
+    def _settled(self, constants: Values, budget: ComputeBudget) -> Array:
         """The hidden species at rest, as (species, variant)."""
         variants = np.broadcast_shapes((1, 1), *{np.shape(each) for each in constants.values()})[0]
-        hidden = np.empty((len(self.motion.starts), variants, 1))
-        for row, start in zip(hidden, self.motion.starts.values(), strict=True):
-            row[:] = start.compute({**self.rest, **constants, TIME: 0.0}, OPERATIONS)
-        if self.motion.starts:
-            resting = Clamps(self.rest, {}, (), [_SETTLING_TIME])
-            hidden = self._followed([resting], hidden[:, :, 0], constants, tolerance, budget)[
-                len(self.rest) :, :, 0
-            ]
-        return hidden[:, :, 0]
+        values, start = {**self.rest, **constants}, np.zeros((len(self.motion.starts) + 1, variants, 1))
+        if not self.motion.starts:
+            return start[:-1, :, 0]
+        for row, tree in zip(start[:-1], self.motion.starts.values(), strict=True):
+            row[:] = tree.compute({**values, TIME: 0.0}, OPERATIONS)
+        gaps = np.array([[_SETTLING_TIME]])
+        return integrate(self._hidden_tape, values, start, gaps, _SETTLING, budget).states[:, :, 0, 0]
 
     @property
     @np.errstate(all="ignore")
     def hidden_rest(self) -> Array:
-        return self._settled(self.constants, _ACCURATE, ComputeBudget(self.work))[:, 0]
+        return self._settled(self.constants, ComputeBudget(self.work))[:, 0]
 
     @np.errstate(all="ignore")
     def courses(
@@ -122,7 +118,7 @@ class Network(System):
         budget, constants = budget or ComputeBudget(self.work), dict[str, float | Array](self.constants)
         if variants is not None:
             constants = dict(zip(self.constants, variants[:, :, None], strict=True))
-        hidden = self._settled(constants, tolerance, budget)
+        hidden = self._settled(constants, budget)
         return self._followed(runs, hidden, constants, tolerance, budget)[: len(self.rest)]
 
     def measured(self, runs: Sequence[Clamps], courses: Array) -> Array:
@@ -140,7 +136,7 @@ class Network(System):
         if not (runs := [*map(Clamps.of, points)]):
             return []
         ends = np.cumsum([len(each.measure) * len(each.times) for each in runs])
-        courses = self.courses(runs, budget=ComputeBudget(min(self.work, self.work_a_probe * len(runs))))
+        courses = self.courses(runs, budget=ComputeBudget(min(self.work, self.motion.work * len(runs))))
         return [each.tolist() for each in np.split(self.measured(runs, courses)[0], ends[:-1])]
 
     def at(self, point: Probe) -> list[float]:
@@ -151,6 +147,10 @@ class Network(System):
         """The rates, with only those starts that need stating."""
         starts = {name: tree for name, tree in self.motion.starts.items() if tree != Num(HIDDEN_START)}
         return replace(self.motion, starts=starts)
+
+    @property
+    def sides(self) -> dict[str, Node]:
+        return self._stated.sides
 
     def written(self, names: Names) -> dict[str, str]:
         return self._stated.written(names)

@@ -1,5 +1,7 @@
 """The audit's part for networks, and the scoring rules that close the holes which it looks for."""
 
+from dataclasses import replace
+
 import pytest
 
 from science_env import Registry, ScienceEnvironment
@@ -11,7 +13,7 @@ from science_env.evaluation.audit.ranking import broken_rules, check_ladders
 from science_env.systems.network.clamps import Clamps
 from science_env.systems.network.parsing import read_network
 from science_env.systems.network.scoring.influences import tally
-from science_env.universes.network import LEVELS
+from science_env.universes.network import LEVELS, TASK
 
 REST = dict.fromkeys("ABCD", 1.0)
 LAW = "B' = A - B; C' = B - C; D' = 2/(1 + C) - D"
@@ -28,7 +30,8 @@ def played(policy, level):
 
 
 def counted(claim, law=LAW):
-    return tally(read_network(law, REST, {}), read_network(claim, REST, {}))
+    world = replace(TASK.reference(), law=read_network(law, REST, {}))
+    return tally(world, read_network(claim, REST, {}))
 
 
 @pytest.mark.parametrize("policy", AUDIT.policies)

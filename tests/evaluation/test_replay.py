@@ -54,17 +54,14 @@ def test_a_file_of_the_first_format_still_replays(science_env):
 
 @pytest.mark.parametrize("task", Registry().tasks)
 def test_every_task_replays_and_is_explained(science_env, tmp_path, task):
-    # The baselines that a replay is compared with take long on a large cell.
-    options = ResetOptions(task_id=task, seed=4, prior="none", level=1 if task == "network_world" else None)
-    transcript = record_episode(make_player("polynomial"), ScienceEnvironment(), options)
+    options = ResetOptions(task_id=task, seed=4, prior="none", level=1)
+    baselines = baselines_for(task, Registry())
+    transcript = record_episode(make_player(baselines[0]), ScienceEnvironment(), options)
     append_transcript(tmp_path / "run.jsonl", transcript)
     assert read_transcripts(tmp_path / "run.jsonl") == [transcript]
     ran = science_env("replay", "run.jsonl")
     assert ran.status == 0 and f"score of {transcript.result.score:.3f}" in ran.out
-    baselines = baselines_for(task, Registry())
-    # A network's law is not fitted to the readings, so nothing is said of what they support.
-    explained = ("Law:",) if task == "network_world" else (" ± ", "held out")
-    assert all(part in ran.out for part in (*explained, *baselines))
+    assert all(part in ran.out for part in (" ± ", "held out", *baselines))
 
 
 def test_odd_actions_played_on_a_server_replay_in_process(server_url, tmp_path):

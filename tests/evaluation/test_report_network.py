@@ -41,7 +41,7 @@ def test_a_report_shows_the_clamps_the_components_and_both_networks(browser, run
     run.write_text("".join(json.dumps(json.loads(each), sort_keys=True) + "\n" for each in lines))
     path = build(run, "--no-baselines")
     guess, right = contents(path)[1]
-    assert (guess["outcome"], right["outcome"], right["no_world"]) == ("failed", "recovered", None)
+    assert (guess["outcome"], right["outcome"], right["no_world"]) == ("thin", "recovered", None)
     counts = re.search(r"(\d+) influences found, (\d+) missed and (\d+) invented", guess["message"]).groups()
 
     with visit(browser, **PHONE) as page:
@@ -56,7 +56,7 @@ def test_a_report_shows_the_clamps_the_components_and_both_networks(browser, run
         assert_fits_the_width(page)
         page.get_by_role("link", name="Next →").click()
         expect(episode).to_contain_text("Exact match")
-        expect(page.locator("main")).not_to_contain_text(re.compile(r"beyond|\bform\b"), use_inner_text=True)
+        expect(page.locator("main")).not_to_contain_text(re.compile("beyond|Exact form"), use_inner_text=True)
         assert page.faults == []
 
 

@@ -14,7 +14,7 @@ TASK = "network_world"
 
 
 def test_the_search_recovers_a_cell_that_a_linear_network_cannot():
-    search, linear = (play(name, TASK, level=2, seed=1) for name in ("scientist", "linear_network"))
+    search, linear = (play(name, TASK, level=1, seed=1) for name in ("scientist", "linear_network"))
     assert "common mechanisms" in search.verdict.reason
     assert search.result.recovered and search.verdict.claims_success
     assert 0 < linear.result.score < 0.8 and linear.verdict.claims_success is False

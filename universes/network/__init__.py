@@ -27,7 +27,7 @@ _TIME_SCALES = (0.7, 5.0)  # Of a whole cell.
 _TIME_SCALE_SPREAD = 2.5  # Each species is faster or slower than its cell by up to this factor.
 _RELATIVE_NOISE, _NOISE_FLOOR = 0.03, 0.003
 _SPARE_PROBES, _STEPS_BESIDE_PROBES = 3, 16
-_REFERENCE_LEVEL = 2
+_REFERENCE_LEVEL = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +45,9 @@ class Level:
 
 
 LEVELS = (
-    Level(3, 2, par=8, most_sources=1),
+    # With only three species, a guessed chain would be right too often.
     Level(4, 3, par=10, most_sources=1),
+    Level(4, 4, par=12, most_sources=1),
     Level(4, 4, par=12),
     Level(5, 5, par=13, unusual=1, hidden=0),
     Level(5, 5, par=13, unusual=2, hidden=1),

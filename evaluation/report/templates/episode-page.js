@@ -15,14 +15,14 @@ const part = (title, ...content) => el("section", { class: "stack part" }, el("h
 const stepNumber = (steps, index) => steps.slice(0, index).reduce((sum, step) => sum + stepsIn(step), 1);
 const region = (label, content) => el("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label }, content);
 
-function supported({ support, can_fit: canFit }) {
+function supported({ support, comparison, can_fit: canFit }) {
   if (!support) return hint(canFit ? "There are no readings." : "That takes a fit of the law's form, which this report does not have.");
   return [
     equations(support.form),
     constantChips(support.constants),
     hint(
       `The law's form fitted to the agent's readings: χ² ${number(support.chi_square, 3)} on `,
-      `${count(support.dof, "degree")} of freedom, and an error beyond the range of ${percent(support.extrapolation_error)}. `,
+      `${count(support.dof, "degree")} of freedom. ${comparison.wording.error}: ${percent(support.extrapolation_error)}. `,
       el("b", {}, `That fit would ${support.would_recover ? "" : "not "}have recovered the law.`),
       support.undetermined.length > 0 && ` The readings do not determine ${support.undetermined.join(", ")}.`,
     ),

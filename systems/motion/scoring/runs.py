@@ -5,7 +5,7 @@ blow-ups out of the grade.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +15,7 @@ from ....equations import Array, Node, Num, Var, substitute
 from ....equations.tree_utils import negated
 from ....fitting.refit import name_numbers
 from ...held_out import held_out_points
-from ...world import World
+from ...world import World, WorldKey
 from ..system.integrator import Tolerance
 from ..system.law import DURATION, Motion
 from ..system.lockstep import screening_runs
@@ -120,17 +120,9 @@ class GradedRuns:
         return found
 
 
-@dataclass(frozen=True, slots=True)
-class WorldKey:
-    """A world as the key of a cache."""
-
-    fingerprint: str
-    world: World[Motion] = field(compare=False)
-
-
 @lru_cache(maxsize=32)
 @np.errstate(all="ignore")
-def _graded(key: WorldKey) -> GradedRuns:
+def _graded(key: WorldKey[Motion]) -> GradedRuns:
     world, tolerance = key.world, tolerance_of(key.world)
     law = world.law if world.law.constants else _with_shared_constants(world.law)
     points, count = held_out_points(world, RUNS), len(law.measured)
@@ -158,7 +150,7 @@ def _graded(key: WorldKey) -> GradedRuns:
 
 def graded_runs(world: World[Motion]) -> GradedRuns:
     """The world's held-out runs. They are cached, since the fairness checks of a reset need them too."""
-    return _graded(WorldKey(world.fingerprint, world))
+    return _graded(WorldKey.of(world))
 
 
 def errors(misses: Array, against: Array) -> Array:

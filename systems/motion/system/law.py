@@ -139,6 +139,9 @@ class Motion(System):
         rates = {rate_of(name): tree for name, tree in self.rates.items()}
         return rates | {start_of(name): tree for name, tree in self.starts.items()}
 
+    def with_constants(self, constants: Mapping[str, float]) -> "Motion":
+        return replace(self, constants=constants)
+
     def substituted(self, replacements: Mapping[str, Node]) -> "Motion":
         rates, starts = (
             {name: substitute(tree, replacements) for name, tree in trees.items()}

@@ -11,7 +11,7 @@ from ...system import System
 from ...world import World
 from ..system import Network
 from .influences import Tally, tally
-from .predictions import TOLERANCE, GradedClamps, log_change
+from .predictions import TOLERANCE, graded_clamps, log_change
 
 PREDICTION, INFLUENCES = "prediction", "influences"
 _WELL_PREDICTED = 0.1
@@ -58,13 +58,13 @@ def _finding(errors: Mapping[str, float], counts: Tally) -> str:
 
 @np.errstate(all="ignore")
 def measure(world: World[Network], claim: System) -> NetworkMeasurement:
-    graded, network = GradedClamps.of(world), claim if isinstance(claim, Network) else None
+    graded, network = graded_clamps(world), claim if isinstance(claim, Network) else None
     claimed = np.full_like(graded.changes, np.nan)
     if network:
         claimed = log_change(network, network.courses(graded.runs, TOLERANCE)[:, 0])
     misses = ((claimed - graded.changes) ** 2).mean(axis=2)
     by_species = zip(world.law.rest, graded.errors(misses).tolist(), graded.is_graded, strict=True)
-    errors, counts = {name: error for name, error, counts in by_species if counts}, tally(world.law, network)
+    errors, counts = {name: error for name, error, counts in by_species if counts}, tally(world, network)
     mean, is_same = fmean(errors.values()), max(errors.values()) <= _EXACT
     return NetworkMeasurement(
         [[1 - min(1.0, error) ** 2] for error in errors.values()],

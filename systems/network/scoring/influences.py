@@ -6,11 +6,13 @@ at a series of levels, and the target is watched. So a hidden species counts by 
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...panels import Verdict
+from ...world import World, WorldKey
 from ..clamps import Clamps
 from ..system import Network
 from .predictions import GRADED_FACTOR, GRADED_TIMES, TOLERANCE, log_change
@@ -58,6 +60,16 @@ def strengths(network: Network) -> Strengths:
     return found
 
 
+@lru_cache(maxsize=32)
+def _true_strengths(key: WorldKey[Network]) -> Strengths:
+    return strengths(key.world.law)
+
+
+def true_strengths(world: World[Network]) -> Strengths:
+    """The law's `strengths`. They are cached, since the fairness checks of a reset need them too."""
+    return _true_strengths(WorldKey.of(world))
+
+
 def clear_ones(found: Strengths) -> list[Influence]:
     return [each for each, strength in found.items() if strength >= CLEAR]
 
@@ -94,8 +106,8 @@ def _f1(found: int, true: int, claimed: int) -> float:
     return 2 * found / (true + claimed)
 
 
-def tally(law: Network, claim: Network | None) -> Tally:
-    true = strengths(law)
+def tally(world: World[Network], claim: Network | None) -> Tally:
+    law, true = world.law, true_strengths(world)
     counts = Counter(verdicts(true, strengths(claim) if claim else {}).values())
     signs, pairs = Counter(each.sign for each in clear_ones(true)), len(law.rest) * (len(law.rest) - 1)
     guessed = (max(_f1(1, signs.total(), 1), _f1(count, signs.total(), pairs)) for count in signs.values())

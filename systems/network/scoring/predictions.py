@@ -1,6 +1,7 @@
 """The held-out clamps that a claim must predict, and each species' error under them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from ....equations import Array
 from ...dice import Dice, digest, rounded, uniforms
 from ...motion.system.integrator import Tolerance
-from ...world import World
+from ...world import World, WorldKey
 from ..clamps import Clamps
 from ..system import Network
 
@@ -56,17 +57,6 @@ class GradedClamps:
     counts: NDArray[np.bool_]
     """As (species, run): the species is free, and the run is far from a tipping point."""
 
-    @classmethod
-    def of(cls, world: World[Network]) -> Self:
-        law, runs = world.law, _clamps(world)
-        signs = np.sign(uniforms(b"slips", len(law.constants), 2) - 0.5)
-        slips = 1 + _SLIP * np.hstack([np.zeros((len(signs), 1)), signs])
-        courses = law.courses(runs, TOLERANCE, variants=np.array([*law.constants.values()])[:, None] * slips)
-        changes = log_change(law, courses)
-        is_steady = np.abs(changes[:, 1:] - changes[:, :1]).max(axis=(0, 1, 3)) <= _TIPPING
-        counts = is_steady & np.array([[name not in each.hold for each in runs] for name in law.rest])
-        return cls(runs, np.where(counts[:, :, None], changes[:, 0], 0.0), counts)
-
     def every(self, stride: int) -> Self:
         """A sample of the tests."""
         return type(self)(self.runs[::stride], self.changes[:, ::stride], self.counts[:, ::stride])
@@ -94,3 +84,21 @@ class GradedClamps:
         losses = np.fmin(squared_misses, caps) * self.counts
         errors: Array = np.sqrt(losses.sum(axis=1) / sizes.sum(axis=1))
         return errors
+
+
+@lru_cache(maxsize=32)
+@np.errstate(all="ignore")
+def _graded(key: WorldKey[Network]) -> GradedClamps:
+    law, runs = key.world.law, _clamps(key.world)
+    signs = np.sign(uniforms(b"slips", len(law.constants), 2) - 0.5)
+    slips = 1 + _SLIP * np.hstack([np.zeros((len(signs), 1)), signs])
+    courses = law.courses(runs, TOLERANCE, variants=np.array([*law.constants.values()])[:, None] * slips)
+    changes = log_change(law, courses)
+    is_steady = np.abs(changes[:, 1:] - changes[:, :1]).max(axis=(0, 1, 3)) <= _TIPPING
+    counts = is_steady & np.array([[name not in each.hold for each in runs] for name in law.rest])
+    return GradedClamps(runs, np.where(counts[:, :, None], changes[:, 0], 0.0), counts)
+
+
+def graded_clamps(world: World[Network]) -> GradedClamps:
+    """The world's held-out clamps. They are cached, since the fairness checks of a reset need them too."""
+    return _graded(WorldKey.of(world))

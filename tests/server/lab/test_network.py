@@ -18,8 +18,8 @@ from ...servers import http
 
 browser, page = browsers.browser, browsers.page
 
-WORLD = {"task_id": "network_world", "seed": 0, "level": 1}
-LINK = "task_id=network_world&seed=0&level=1"
+WORLD = {"task_id": "network_world", "seed": 1, "level": 1}
+LINK = "task_id=network_world&seed=1&level=1"
 SPECIES = ["A", "B", "C"]
 QUERY = {
     "kind": "network",
@@ -51,20 +51,20 @@ def test_a_network_is_probed_fitted_and_submitted(page, server_url):
     expect(page.locator("#protocol tbody td:first-of-type")).to_have_text(
         [f"{level:g}" for level in world.law.rest.values()]
     )
-    expect(page.locator("#given-form math")).to_have_count(3)
-    control(page, "Measure A").check()
+    expect(page.locator("#given-form math")).to_have_count(4)
+    control(page, "Measure D").check()
     control(page, "Times").fill("0,25 0.5, 1;2 4,8,16")
-    designs = [{"Hold A": "0"}, {"Hold A": "6", "Start B": "3"}, {"Start A": "6", "Hold B": "0"}]
-    for count, levels in enumerate([*designs, {"Start A": "4", "Start B": "4"}], 1):
+    designs = [{"Hold A": "0"}, {"Hold A": "6", "Start B": "3"}, {"Start A": "6", "Start B": "0"}]
+    for count, levels in enumerate([*designs, {"Hold A": "1.8", "Start B": "4"}], 1):
         for name in ("Hold A", "Hold B", "Start A", "Start B"):
             control(page, name).fill(levels.get(name, ""))
         run(page)
         expect(rows(page)).to_have_count(count)
     expect(rows(page).nth(1)).to_contain_text("hold A = 6start B = 3t 0.25 0.5 1 2 4 8 16")
-    expect(page.locator("#journal")).to_contain_text("hold A = 0; measure A, B, C; times 0.25, 0.5, 1,")
+    expect(page.locator("#journal")).to_contain_text("hold A = 0; measure B, C, D; times 0.25, 0.5, 1,")
 
     page.get_by_role("button", name="Edit the form").click()
-    expect(page.locator("#preview math")).to_have_count(3)
+    expect(page.locator("#preview math")).to_have_count(4)
     page.click("#record")
     expect(page.locator("#theory-reply")).to_contain_text("Recorded as h1")
     expect(page.locator("#preview .good")).to_contain_text("times the noise")
@@ -148,7 +148,7 @@ def test_the_diagrams_agree_with_the_score_and_a_long_form_is_typeset(server_url
         alone = client.post("/lab/comparison", json=ended).json()
         typeset = client.post("/lab/equation", json=shared | told).json()
     claimed, true = ([edge["verdict"] for edge in each["edges"]] for each in both["diagrams"])
-    counts = tally(world.law, NETWORK.reread(world.apparatus, claim))
+    counts = tally(world, NETWORK.reread(world.apparatus, claim))
     assert (claimed.count("found"), true.count("missed"), claimed.count("invented")) == counts[:3]
     assert true.count("found") == counts.found > 0
     (diagram,) = alone["diagrams"]

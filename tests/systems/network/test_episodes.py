@@ -140,7 +140,7 @@ def test_a_partial_claim_earns_for_what_it_has_and_the_message_counts_it():
         int, re.search(r"(\d+) influences found, (\d+) missed and 0 invented", seen.message).groups()
     )
     assert found and missed
-    guessed = tally(world(**options).law, None).guessed_f1
+    guessed = tally(world(**options), None).guessed_f1
     skill = (2 * found / (2 * found + missed) - guessed) / (1 - guessed)
     assert seen.result.components["influences"] == pytest.approx(0.35 * skill, abs=1e-6)
     assert not [each.name for each in (*COMMON, *UNUSUAL) if each.name in seen.message]
@@ -190,3 +190,20 @@ def test_a_passive_episode_opens_with_readings_of_every_species():
     seen = started(TASK.id, seed=0, level=5, passive=True)[1]
     assert len(seen.experiment_log) == seen.metadata["par"] and "hold " in seen.description
     assert {name for row in seen.experiment_log for name in row.outputs} == {*seen.available_outputs}
+
+
+def test_a_hidden_species_that_rests_at_zero_can_be_fitted():
+    env, seen = started(TASK.id)
+    rest = seen.metadata["rest"]
+    for inputs in clamp_design(rest, dict.fromkeys(rest, "A"), 3):
+        env.step(experiment(**inputs))
+    lines = "B' = a*P - b*B; P' = c*Q; Q' = d*(A - P) - f*Q"
+    seen = env.step(hypothesis(lines, constants={"a": 1, "b": 1, "c": 1.1, "d": 0.9, "f": 0.1}))
+    assert seen.error is None and seen.hypotheses[0].fit.chi_square > 0
+
+
+def test_a_long_fit_lists_its_constants_and_does_not_repeat_its_equations():
+    env, seen = started(TASK.id, seed=0, level=6, prior="full")
+    env.step(experiment(**RUN))
+    seen = env.step(hypothesis(seen.metadata["form"]["equations"], constants=dict(world(0, 6).law.constants)))
+    assert "c1 = " in seen.message and "dA/dt" not in seen.message and "dA/dt" in seen.hypotheses[0].read_as
