@@ -77,7 +77,8 @@ def hypothesis_message(shown: dict[str, Any]) -> str:
         which = f"experiment {_numbers([number - 1 for number in named])}" if named else "your readings"
         verdict = f"On {which}: RMS error {fit['rmse']:.3g}{r2}."
     is_long_fit = shown.get("constants") and len(read_as) > _LONGEST_FITTED_EQUATION
-    return f"Hypothesis {shown['id']} is {'recorded' if is_long_fit else f'read as {read_as}'}. {verdict}"
+    stated = "recorded, and too long to repeat" if is_long_fit else f"read as {read_as}"
+    return f"Hypothesis {shown['id']} is {stated}. {verdict}"
 
 
 def _residual(apparatus: Apparatus, miss: Mapping[str, Any], probe: Mapping[str, float]) -> str:

@@ -4,7 +4,15 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
-from ..errors import LawError, NoEpisodeError, OptionsError, OutageError, RecordError, ScienceEnvError
+from ..errors import (
+    LawError,
+    NoEpisodeError,
+    OptionsError,
+    OutageError,
+    RecordError,
+    ScienceEnvError,
+    WorldFileError,
+)
 
 
 class InvalidJsonError(ScienceEnvError):
@@ -86,6 +94,7 @@ _LOOKS: dict[type, Look] = {
     TooLargeError: Look(413, "VALIDATION_ERROR"),
     InvalidRequestError: Look(422, "VALIDATION_ERROR"),
     OptionsError: Look(422, "VALIDATION_ERROR"),
+    WorldFileError: Look(422, "VALIDATION_ERROR"),
     CapacityError: Look(503, "CAPACITY_REACHED"),
     # No 503, since a retry would only meet the same failure.
     LawError: Look(500, "EXECUTION_ERROR"),

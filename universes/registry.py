@@ -40,6 +40,7 @@ ROWS: Mapping[Split, int] = {"train": 10_000, "validation": 200, "test": 1_000}
 _SPLIT_ODDS: tuple[Split, ...] = ("train", "train", "train", "validation", "test")
 _MAX_DRAWS = 5000  # A world that is unfair or in another split is drawn again, up to so many times.
 _SECRET_HASH_ROUNDS = 100_000
+_MAX_VERIFIED_AT_START = 25  # Verifying a world file takes from 0.03 to 1 second.
 _CACHED_WORLDS = 4096
 
 
@@ -73,8 +74,8 @@ class Registry:
 
         for task in BUILT_IN:
             self.add(task)
-        for path in [] if worlds is None else world_files(Path(worlds)):
-            self._add_file(path)
+        if worlds is not None:
+            self._add_folder(Path(worlds))
         for task in installed_tasks():
             self._add_foreign(task)
 
@@ -93,13 +94,21 @@ class Registry:
             self._added = {key: each for key, each in self._added.items() if each.id != task.id}
         self.add(task)
 
-    def _add_file(self, path: Path) -> None:
-        blueprint = read_world_file(path)
-        try:
-            self._add_foreign(blueprint.task())
-        except OptionsError as error:
-            raise WorldFileError(f"{path}: {error}") from None
-        self.warnings += [f"{path}: {warning}" for warning in blueprint.warnings()]
+    def _add_folder(self, folder: Path) -> None:
+        paths = world_files(folder)
+        if is_large := len(paths) > _MAX_VERIFIED_AT_START:
+            self.warnings.append(
+                f"{folder} has over {_MAX_VERIFIED_AT_START} world files, so each is tried only at its first "
+                "reset. `science-env check` tries a whole folder."
+            )
+        for path in paths:
+            blueprint = read_world_file(path)
+            try:
+                self._add_foreign(blueprint.task())
+            except OptionsError as error:
+                raise WorldFileError(f"{path}: {error}") from None
+            if not is_large:
+                self.warnings += [f"{path}: {warning}" for warning in blueprint.warnings()]
 
     def _listed(self) -> list[Task]:
         """Every version of every task, including any assigned to `tasks` directly."""

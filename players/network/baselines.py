@@ -22,7 +22,6 @@ from .terms import COMMON, LINEAR, Rate, Shape
 
 _FIRST_DECAY = 0.5
 _LEAST_BASAL = 0.02  # The guess of a basal production is at least this share of the species' decay at rest.
-_FORM_ATTEMPTS = 3
 _PASSES = 2  # The second search over all the readings has better estimates of the unmeasured species.
 
 
@@ -87,7 +86,7 @@ class NetworkFitter:
         episode, species = ActiveEpisode(env, observation), observation.available_outputs
         if form := episode.given_form if observation.metadata.get("fit") else None:
             _experiment(episode, _regulators_in(form, species), 1.0)
-            if found := fit_given_form(episode, form, _FORM_ATTEMPTS):
+            if found := fit_given_form(episode, form):
                 return submit_best(episode, found, {}, "the form that it was told")
         everyone = {name: [each for each in species if each != name] for name in species}
         _experiment(episode, everyone, self.survey_share)

@@ -61,9 +61,9 @@ class NetworkKind(Kind[Network, Network]):
     components = {  # noqa: RUF012
         PREDICTION: "for each species that the clamps move, the error in log level as a share of its change, "
         f"on a log scale: full at {FULL_CREDIT_ERROR:.0%} and none at {NO_CREDIT_ERROR:.0%}",
-        INFLUENCES: "the F1 score of the signed direct influences of one visible species on another, counted "
-        "from that of one lucky guess or of guessing every pair: with all the others held, some graded level "
-        f"of the source changes the target by {CLEAR:.0%} or more at some graded time",
+        INFLUENCES: "the F1 score of the signed direct influences of one visible species on another, with "
+        "no points up to the F1 score of guessing one influence or all. An influence means that, with all "
+        f"others held, some graded level of the source changes the target by {CLEAR:.0%} at a graded time",
     }
 
     def read(self, apparatus: Apparatus, action: Action, log: Log | None = None) -> Network:

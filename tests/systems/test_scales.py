@@ -270,13 +270,13 @@ def test_plots_follow_the_scales(mine):
 )
 def test_a_faulty_entry_is_named(written, inputs, rest, words):
     with pytest.raises(WorldFileError) as refusal:
-        read_world_file(written(inputs, "S", rest))
+        read_world_file(written(inputs, "S", rest)).verify()
     assert words in str(refusal.value)
 
 
 def test_a_regime_that_a_linear_scale_all_but_misses_asks_for_a_log_one(written):
     with pytest.raises(WorldFileError, match="try `scale: log` for x"):
-        read_world_file(written("x: {range: [1, 1e9]}", "Piecewise((x, x < 1000), (3*x, True))"))
+        read_world_file(written("x: {range: [1, 1e9]}", "Piecewise((x, x < 1000), (3*x, True))")).verify()
 
 
 def test_ordinary_spellings_give_the_same_world(written):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...equations import Array
 from ...systems.dice import rounded
-from .blueprint import Blueprint
+from .equations import EquationBlueprint
 from .schema import InputEntry, RelativeNoise
 
 _WIDE = 100.0  # With this ratio of a range's ends, evenly spread probes all but miss its lowest decade.
@@ -44,7 +44,7 @@ def _noise_line(values: Array) -> str:
     return f"noise: {{relative: {_RELATIVE}, floor: {floor:g}}}"
 
 
-def on_noise(blueprint: Blueprint[Any]) -> Iterator[str]:
+def on_noise(blueprint: EquationBlueprint[Any]) -> Iterator[str]:
     """Suggest relative noise if many readings are lost in the absolute noise."""
     if isinstance(blueprint.file.noise, RelativeNoise):
         return

@@ -1,26 +1,25 @@
-"""`Blueprint`: a parsed world file, from which worlds are drawn. Each kind of file has a subclass."""
+"""`Blueprint`: a parsed world file, from which worlds are drawn. Each kind of file has a subclass.
 
-import math
+Making one is quick, so that a folder of many files starts quickly. All slow work waits for `verify`.
+"""
+
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
 from pydantic import BaseModel
 
-from ...equations import Array, Node, Num, substitute, variables
-from ...systems import Input, Output, System, World, kind_of
-from ...systems.dice import Dice, digest, rounded
-from ..base import Task
-from .schema import CommonFields, DrawnConstant
+from ...systems import Kind, System, World, kind_of
+from ...systems.dice import Dice, digest
+from ...systems.panels import Panel
+from ..base import STANDARD_RUBRIC, Task
+from .document import Document
+from .schema import TaskFields
 
 _Law = TypeVar("_Law", bound=System)
-
-_NOISE_SHARE = 0.003  # The default noise is this share of the smallest spread in the sampled worlds.
-_MIN_WORLDS = 50  # With fewer distinct worlds, a file has no separate splits.
 
 
 def _stated(value: object) -> object:
@@ -32,110 +31,69 @@ def _stated(value: object) -> object:
 
 
 class Blueprint(ABC, Generic[_Law]):
-    """A seed picks one tree from each list of `choices`, and draws the constants."""
+    """A subclass is made from a `Document`, and raises `WorldFileError` if a field is wrong."""
 
-    samples: int
-    """How many worlds are drawn to choose the noise and to look for unfairness."""
+    kind: ClassVar[Kind[Any, Any]]
+    samples: ClassVar[int]
+    """How many worlds are drawn to look for unfairness."""
+    rubric = STANDARD_RUBRIC
     fit = False
 
-    def __init__(
-        self,
-        file: CommonFields,
-        inputs: tuple[Input, ...],
-        outputs: tuple[Output, ...],
-        choices: list[list[Node]],
-        max_steps: int,
-    ) -> None:
-        self.file, self.inputs, self.outputs = file, inputs, outputs
-        self.max_steps = file.max_steps or max_steps
-        self._drawn = {name: each for name, each in file.constants.items() if isinstance(each, DrawnConstant)}
-        fixed = {name: Num(each) for name, each in file.constants.items() if isinstance(each, float)}
-        self._choices = [[substitute(tree, fixed) for tree in trees] for trees in choices]
+    def __init__(self, document: Document, file: TaskFields, max_steps: int, linked: bytes = b"") -> None:
+        """`linked` is a hash of any file that this one names. It enters the task's fingerprint."""
+        self.document, self.file, self._linked = document, file, linked
+        self.max_steps = max_steps
 
     @abstractmethod
-    def _law(self, trees: tuple[Node, ...], constants: dict[str, float]) -> _Law:
-        """Build the law from one tree of each choice, keeping only the constants that it uses."""
+    def _prepare(self) -> None:
+        """Do the slow work that drawing needs. Raises `WorldFileError` if no world could be played."""
 
     @abstractmethod
-    def sampled_values(self) -> list[Array]:
-        """For each output, its values inside the ranges in all the sampled worlds."""
+    def _drawn(self, dice: Dice) -> World[_Law]: ...
 
     @abstractmethod
-    def _spreads(self) -> Iterable[float]:
-        """How much each part of each sampled world varies."""
+    def _reference(self) -> World[_Law]: ...
+
+    @property
+    @abstractmethod
+    def has_splits(self) -> bool:
+        """Whether seeds draw enough different worlds. It is asked before `verify`, so it must be quick."""
 
     def advice(self) -> Iterator[str]:
         """Suggestions for improving the file."""
         return iter(())
 
-    def _world(self, trees: tuple[Node, ...], constants: dict[str, float], noise: float) -> World[_Law]:
-        par = max(1, 2 * (self.max_steps - 1) // 3)  # Two thirds of the possible experiments.
-        law, instrument = self._law(trees, constants), self.file.instrument(noise)
-        return World(
-            self.inputs,
-            self.outputs,
-            law,
-            noise,
-            self.max_steps,
-            par,
-            setting=self.file.setting,
-            instrument=instrument,
-        )
+    @cached_property
+    def _prepared(self) -> None:
+        self._prepare()
 
-    def _draw(self, dice: Dice, noise: float) -> World[_Law]:
-        trees = tuple(dice.pick(variants) for variants in self._choices)
-        return self._world(trees, {name: each.draw(dice) for name, each in self._drawn.items()}, noise)
+    def verify(self) -> None:
+        """Raises `WorldFileError` if no world could be played. The work is done once."""
+        return self._prepared
 
     def draw(self, dice: Dice, level: int = 0) -> World[_Law]:
-        return self._draw(dice, self.noise)
+        self.verify()
+        return self._drawn(dice)
 
     def reference(self) -> World[_Law]:
-        """The plain law, with each constant in the middle of its range."""
-        middles = {name: each.middle() for name, each in self._drawn.items()}
-        return self._world(tuple(variants[0] for variants in self._choices), middles, self.noise)
-
-    def _samples(self, noise: float) -> list[World[_Law]]:
-        keys = [digest("sample", index) for index in range(self.samples)]
-        return [replace(self._draw(Dice(key), noise), key=key) for key in keys]
-
-    @cached_property
-    def noise(self) -> float:
-        """The standard deviation of a typical reading. It is the same in all of the file's worlds.
-
-        Where the file states none, it is chosen to suit the worlds that vary least.
-        """
-        given = self.file.noise
-        if isinstance(given, float):
-            return given
-        if given:
-            sizes = np.abs(np.concatenate(self.sampled_values()))
-            return rounded(math.hypot(given.floor, given.relative * float(np.median(sizes))), 1)
-        with np.errstate(all="ignore"):
-            spreads = [each for each in self._spreads() if 0 < each < math.inf]
-        return float(f"{_NOISE_SHARE * min(spreads, default=1.0):.0e}")
-
-    @cached_property
-    def has_splits(self) -> bool:
-        dice = Dice(b"variety")
-        worlds = (self._draw(dice, 0.0).law.identity for _ in range(2 * _MIN_WORLDS))
-        return len(set(worlds)) >= _MIN_WORLDS
+        self.verify()
+        return self._reference()
 
     def warnings(self) -> list[str]:
         """Why its worlds would be unfair, from a sample of them."""
-        counts = Counter(
-            reason for world in self._samples(self.noise) for reason in set(kind_of(world).unfairness(world))
-        )
-        found = [
-            f"In {count} of {self.samples} sampled worlds, {reason}"
-            for reason, count in sorted(counts.items())
-        ]
-        used = {name for trees in self._choices for tree in trees for name in variables(tree)}
-        found += [f"No law uses the constant {name}." for name in self._drawn if name not in used]
-        if not self.has_splits:
-            found.append(
-                "Seeds draw few different worlds or one, so answers can be memorised and it has no splits."
-            )
-        return found
+        worlds = (replace(self.draw(Dice(key)), key=key) for key in self._sample_keys)
+        counts = Counter(reason for world in worlds for reason in set(kind_of(world).unfairness(world)))
+        return [f"In {n} of {self.samples} sampled worlds, {reason}" for reason, n in sorted(counts.items())]
+
+    @property
+    def _sample_keys(self) -> list[bytes]:
+        return [digest("sample", index) for index in range(self.samples)]
+
+    def panels(self) -> list[Panel]:
+        """Plots of the reference world, for `science-env check`."""
+        world = self.reference()
+        graded = {each.name: each.graded_range for each in world.inputs}
+        return kind_of(world).compare(world.apparatus, graded, {}, world.law).panels
 
     def task(self) -> Task:
         return Task(
@@ -147,10 +105,12 @@ class Blueprint(ABC, Generic[_Law]):
             max_steps=self.max_steps,
             draw=self.draw,
             reference=self.reference,
+            rubric=self.rubric,
+            declared_kind=self.kind,
             fit=self.fit,
             named=True,
             screened=False,
             has_splits=self.has_splits,
             # As it was read, so that comments and layout do not count. The order of names decides the draws.
-            source=repr(_stated(self.file)),
+            source=repr(_stated(self.file)) + self._linked.hex(),
         )

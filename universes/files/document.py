@@ -23,6 +23,18 @@ Location: TypeAlias = tuple[str | int, ...]
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
+def read_limited(path: Path, max_bytes: int) -> bytes:
+    """A file's content. Raises `WorldFileError` if it is larger, or cannot be read."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise WorldFileError(f"{path}: {error.strerror}.") from None
+    if len(data) > max_bytes:
+        raise WorldFileError(f"{path}: larger than {max_bytes:,} bytes.")
+    return data
+
+
 class Document:
     """A file's data and each value's line. Scalars stay text, as YAML misreads `on` and `1e-3`."""
 
@@ -41,14 +53,9 @@ class Document:
             cause = str(error).splitlines()[0]
             advice = "Save it as plain text with the encoding UTF-8."
             raise WorldFileError(f"{path}: not UTF-8 text ({cause}). {advice}") from None
-        except OSError as error:
-            raise WorldFileError(f"{path}: {error.strerror}.") from None
 
     def _text(self) -> str:
-        with self._path.open("rb") as file:
-            data = file.read(MAX_FILE_SIZE + 1)
-        if len(data) > MAX_FILE_SIZE:
-            raise WorldFileError(f"{self._path}: larger than {MAX_FILE_SIZE:,} bytes.")
+        data = read_limited(self._path, MAX_FILE_SIZE)
         # The reader keeps a byte order mark and adds a NUL. Text from web pages is indented with hard spaces.
         text: str = Reader(data).buffer
         return text.strip("\ufeff\0").replace("\xa0", " ")
@@ -138,6 +145,14 @@ class Document:
                 if name in seen:
                     raise self.fault((section, name), f"the name {quoted(name)} is used twice")
                 seen.append(name)
+
+    def linked(self, field: str, name: str, max_bytes: int) -> tuple[Path, bytes]:
+        """The path and the content of a file that a field names, relative to this one."""
+        path = self._path.parent / name
+        try:
+            return path, read_limited(path, max_bytes)
+        except WorldFileError as error:
+            raise self.fault((field,), str(error)) from None
 
     def equation(self, place: Location, text: str, names: Names) -> Equation:
         try:

@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Self
 
 import numpy as np
 
 from ...equations import Array, Names, Node, Op, Var, evaluate_at, variables
 from ...systems import Output
+from ...systems.formula import FORMULA
 from ...systems.formula.scoring.pieces import Piece, held_out
 from ...systems.formula.system import THRESHOLD, Law, Threshold
 from ...systems.held_out import MIN_DEFINED
 from .advice import on_noise, on_scale, wants_log
-from .blueprint import Blueprint
 from .document import Document, with_variants
+from .equations import EquationBlueprint
 from .schema import WorldFile
 
 _BASE_STEPS, _STEPS_AN_INPUT = 20, 10
@@ -50,27 +50,27 @@ def _laws(document: Document, file: WorldFile) -> Iterator[list[Node]]:
         yield trees
 
 
-class FormulaBlueprint(Blueprint[Law]):
+class FormulaBlueprint(EquationBlueprint[Law]):
+    kind = FORMULA
     samples = 12
     file: WorldFile
 
-    def __init__(self, file: WorldFile, laws: list[list[Node]]) -> None:
-        inputs = tuple(each.built(name) for name, each in file.inputs.items())
-        outputs = tuple(Output(name, each.unit, each.meaning) for name, each in file.outputs.items())
-        # The steps go by the number of inputs alone, which the agent sees anyway.
-        super().__init__(file, inputs, outputs, laws, max_steps=_BASE_STEPS + _STEPS_AN_INPUT * len(inputs))
-
-    @classmethod
-    def read(cls, document: Document) -> Self:
-        file = document.validated(WorldFile)
+    def __init__(self, document: Document, file: WorldFile | None = None) -> None:
+        """`file` stands in for the document's own fields."""
+        file = file or document.validated(WorldFile)
         sections = {name: getattr(file, name) for name in ("inputs", "outputs", "constants")}
         document.check_names(sections, {THRESHOLD: "where a law changes regime"})
         if all(entry.beyond == [] for entry in file.inputs.values()):
             raise document.fault(("inputs",), "at least one input needs a stretch beyond its range")
-        blueprint = cls(file, list(_laws(document, file)))
-        if problem := blueprint._unplayable():
-            raise document.fault(("outputs",), problem)
-        return blueprint
+        inputs = tuple(each.built(name) for name, each in file.inputs.items())
+        outputs = tuple(Output(name, each.unit, each.meaning) for name, each in file.outputs.items())
+        # The steps go by the number of inputs alone, which the agent sees anyway.
+        steps = _BASE_STEPS + _STEPS_AN_INPUT * len(inputs)
+        super().__init__(document, file, inputs, outputs, list(_laws(document, file)), steps)
+
+    def _prepare(self) -> None:
+        if problem := self._unplayable():
+            raise self.document.fault(("outputs",), problem)
 
     def _law(self, trees: tuple[Node, ...], constants: dict[str, float]) -> Law:
         regimes, threshold = _regimes(trees, constants)
@@ -80,7 +80,7 @@ class FormulaBlueprint(Blueprint[Law]):
 
     @cached_property
     def _sampled_pieces(self) -> list[list[Piece]]:
-        return [held_out(world) for world in self._samples(0.0)]
+        return [held_out(world) for world in self._noiseless_samples()]
 
     def sampled_values(self) -> list[Array]:
         pieces = list(chain(*self._sampled_pieces))
@@ -113,4 +113,4 @@ class FormulaBlueprint(Blueprint[Law]):
         yield from (on_scale(name, each) for name, each in wide.items())
         logs = {name: each.model_copy(update={"scale": "log"}) for name, each in wide.items()}
         rescaled = self.file.model_copy(update={"inputs": self.file.inputs | logs})
-        yield from on_noise(FormulaBlueprint(rescaled, self._choices))
+        yield from on_noise(FormulaBlueprint(self.document, rescaled))

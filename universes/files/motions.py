@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from ...errors import MistakeError
 from ...models import stating
 from ...systems import Input, Output, kind_of
 from ...systems.dice import rounded
+from ...systems.motion import MOTION
 from ...systems.motion.scoring.runs import INSIDE, PARTS, RUNS, GradedRuns, graded_runs
 from ...systems.motion.system.integrator import Tolerance
 from ...systems.motion.system.law import DURATION, TIME, Motion
 from .advice import on_noise
-from .blueprint import Blueprint
 from .document import Document, Location, with_variants
+from .equations import EquationBlueprint
 from .schema import MAX_INPUTS, HiddenEntry, MeasuredEntry, MotionFile
 
 _STEPS = 28
@@ -48,13 +48,17 @@ def _choices(document: Document, file: MotionFile) -> Iterator[list[Node]]:
             yield trees([(("variables", name, "start"), entry.start)], ())
 
 
-class MotionBlueprint(Blueprint[Motion]):
+class MotionBlueprint(EquationBlueprint[Motion]):
+    kind = MOTION
     samples = 4
     fit = True
     file: MotionFile
     _tolerance = _TOLERANCES[0]
 
-    def __init__(self, file: MotionFile, choices: list[list[Node]]) -> None:
+    def __init__(self, document: Document) -> None:
+        file = document.validated(MotionFile)
+        sections = {name: getattr(file, name) for name in ("variables", "inputs", "terms", "constants")}
+        document.check_names(sections, {TIME: "time", DURATION: "the length of a run"})
         measured = {name: each for name, each in file.variables.items() if isinstance(each, MeasuredEntry)}
         self._measured = list(measured)
         self._hidden = [name for name in file.variables if name not in measured]
@@ -66,18 +70,12 @@ class MotionBlueprint(Blueprint[Motion]):
         self._spans_decades = any(each.is_log for each in inputs) or bool(
             instrument and "relative" in instrument.facts
         )
-        super().__init__(file, tuple(inputs), outputs, choices, _STEPS)
+        super().__init__(document, file, tuple(inputs), outputs, list(_choices(document, file)), _STEPS)
 
-    @classmethod
-    def read(cls, document: Document) -> Self:
-        file = document.validated(MotionFile)
-        sections = {name: getattr(file, name) for name in ("variables", "inputs", "terms", "constants")}
-        document.check_names(sections, {TIME: "time", DURATION: "the length of a run"})
-        blueprint = cls(file, list(_choices(document, file)))
-        if problem := blueprint._unplayable():
-            raise document.fault(("variables",), problem)
-        blueprint._tolerance = blueprint._needed_tolerance()
-        return blueprint
+    def _prepare(self) -> None:
+        if problem := self._unplayable():
+            raise self.document.fault(("variables",), problem)
+        self._tolerance = self._needed_tolerance()
 
     def _law(self, trees: tuple[Node, ...], constants: dict[str, float]) -> Motion:
         picked = iter(trees)
@@ -94,7 +92,7 @@ class MotionBlueprint(Blueprint[Motion]):
 
     @cached_property
     def _sampled_runs(self) -> list[GradedRuns]:
-        return [graded_runs(world) for world in self._samples(0.0)]
+        return [graded_runs(world) for world in self._noiseless_samples()]
 
     def sampled_values(self) -> list[Array]:
         inside = [each.truth[:, each.part(INSIDE)] for each in self._sampled_runs]
@@ -108,7 +106,7 @@ class MotionBlueprint(Blueprint[Motion]):
             return "at least one variable must not be hidden"
         if len(self.inputs) - 1 > MAX_INPUTS:
             return f"there may be {MAX_INPUTS} measured variables and inputs in all"
-        for world in self._samples(0.0):
+        for world in self._noiseless_samples():
             try:
                 kind_of(world).read(world.apparatus, stating("submit", world.law.written(world.names)))
             except MistakeError as mistake:
@@ -123,7 +121,7 @@ class MotionBlueprint(Blueprint[Motion]):
     @np.errstate(all="ignore")
     def _needed_tolerance(self) -> float:
         """The coarsest tolerance that a finer one would not improve on. Chaotic laws need a fine one."""
-        law = self._samples(0.0)[0].law
+        law = self._noiseless_samples()[0].law
         points = {name: values[INSIDE] for name, values in self._sampled_runs[0].points.items()}
         points[DURATION] = np.full(RUNS, self.file.duration)
 

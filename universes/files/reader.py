@@ -1,5 +1,6 @@
 """Finds world files in a folder, and reads each into the blueprint of its kind."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,15 @@ from .formulas import FormulaBlueprint
 from .motions import MotionBlueprint
 
 _SUFFIXES = (".yaml", ".yml")
+_BY_FIELD: Mapping[str, Callable[[Document], Blueprint[Any]]] = {"variables": MotionBlueprint}
+"""The field that marks each kind of file. One with none of them has formulas."""
 
 
 def read_world_file(path: Path) -> Blueprint[Any]:
+    """Check the file's fields. Whether it can be played is left to the blueprint's `verify`."""
     document = Document(path)
-    has_variables = isinstance(document.data, dict) and "variables" in map(str.casefold, document.data)
-    return MotionBlueprint.read(document) if has_variables else FormulaBlueprint.read(document)
+    fields = map(str.casefold, document.data) if isinstance(document.data, dict) else ()
+    return next((_BY_FIELD[name] for name in fields if name in _BY_FIELD), FormulaBlueprint)(document)
 
 
 def world_files(folder: Path) -> list[Path]:

@@ -52,15 +52,16 @@ def _percentage(value: Any) -> Any:
     return value
 
 
-_Number = Annotated[
+Number = Annotated[
     float, Field(allow_inf_nan=False, ge=-1e100, le=1e100), NOT_A_FLAG, BeforeValidator(plain_number)
 ]
-_Size = Annotated[_Number, Field(ge=0)]
-_Span = Annotated[tuple[_Number, _Number], AfterValidator(_rising)]
-_Text = Annotated[str, Field(max_length=2000)]
+_Size = Annotated[Number, Field(ge=0)]
+_Span = Annotated[tuple[Number, Number], AfterValidator(_rising)]
+Text = Annotated[str, Field(max_length=2000)]
+MaxSteps = Annotated[int | None, Field(ge=2, le=500)]
 
 
-class _Entry(BaseModel):
+class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -72,7 +73,7 @@ class _Entry(BaseModel):
         return {str(key).strip().casefold(): value for key, value in data.items() if value is not None}
 
 
-class _VisibleEntry(_Entry):
+class _VisibleEntry(Entry):
     """A quantity that the agent sets or measures."""
 
     hidden: bool = False
@@ -89,10 +90,10 @@ class InputEntry(_VisibleEntry):
     """With `values`, their ends."""
     scale: Annotated[Scale, BeforeValidator(_scale)] = "linear"
     integer: bool = False
-    values: list[_Number] = Field([], max_length=MAX_VALUES)
+    values: list[Number] = Field([], max_length=MAX_VALUES)
     beyond: Annotated[list[_Span] | None, BeforeValidator(_stretches), Field(max_length=2)] = None
-    unit: _Text = ""
-    meaning: _Text = ""
+    unit: Text = ""
+    meaning: Text = ""
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
@@ -134,13 +135,13 @@ class InputEntry(_VisibleEntry):
 
 
 class OutputEntry(_VisibleEntry):
-    law: _Text
-    variants: list[_Text] = Field([], max_length=20)
-    unit: _Text = ""
-    meaning: _Text = ""
+    law: Text
+    variants: list[Text] = Field([], max_length=20)
+    unit: Text = ""
+    meaning: Text = ""
 
 
-class DrawnConstant(_Entry):
+class DrawnConstant(Entry):
     """A constant that each seed draws from a range."""
 
     range: _Span
@@ -167,12 +168,12 @@ class DrawnConstant(_Entry):
         return min(high, max(low, rounded(size, digits)))
 
 
-class RelativeNoise(_Entry):
-    relative: Annotated[_Number, Field(gt=0, le=1), BeforeValidator(_percentage)]
+class RelativeNoise(Entry):
+    relative: Annotated[Number, Field(gt=0, le=1), BeforeValidator(_percentage)]
     floor: _Size = 0.0
 
 
-def _entry_or(entry: type[_Entry], number: Any) -> PlainValidator:
+def _entry_or(entry: type[Entry], number: Any) -> PlainValidator:
     """Accept a mapping as the entry, or else a number. A plain union would report the faults of both."""
     plain = TypeAdapter(number)
     return PlainValidator(
@@ -180,7 +181,7 @@ def _entry_or(entry: type[_Entry], number: Any) -> PlainValidator:
     )
 
 
-_Constant = Annotated[DrawnConstant | float, _entry_or(DrawnConstant, _Number)]
+_Constant = Annotated[DrawnConstant | float, _entry_or(DrawnConstant, Number)]
 
 
 def _no_share(value: Any) -> Any:
@@ -189,14 +190,14 @@ def _no_share(value: Any) -> Any:
     return value
 
 
-class InstrumentFields(_Entry):
+class InstrumentFields(Entry):
     """The fields that say how a world is read."""
 
     noise: Annotated[
         RelativeNoise | float | None, _entry_or(RelativeNoise, _Size), BeforeValidator(_no_share)
     ] = None
     fresh_noise: bool = False
-    glitches: Annotated[_Number, Field(ge=0, le=0.3), BeforeValidator(_percentage)] = 0.0
+    glitches: Annotated[Number, Field(ge=0, le=0.3), BeforeValidator(_percentage)] = 0.0
 
     def instrument(self, noise: float) -> Instrument | None:
         """None for plain Gaussian noise. `noise` is its size, unless the file's is relative."""
@@ -209,15 +210,20 @@ class InstrumentFields(_Entry):
         return None if built is plain else built
 
 
-class CommonFields(InstrumentFields):
+class TaskFields(Entry):
+    """The fields that every kind of world file has."""
+
     id: Annotated[
         str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64), AfterValidator(str.lower)
     ]
     version: int = Field(1, ge=1, lt=2**31)
-    field: _Text = ""
-    setting: _Text = ""
+    field: Text = ""
+    setting: Text = ""
+
+
+class CommonFields(TaskFields, InstrumentFields):
     constants: dict[str, _Constant] = Field({}, max_length=30)
-    max_steps: int | None = Field(None, ge=2, le=500)
+    max_steps: MaxSteps = None
 
 
 class WorldFile(CommonFields):
@@ -228,17 +234,17 @@ class WorldFile(CommonFields):
 class MeasuredEntry(InputEntry):
     """Its range is that of its start."""
 
-    rate: _Text
-    variants: list[_Text] = Field([], max_length=20)
+    rate: Text
+    variants: list[Text] = Field([], max_length=20)
 
 
-class HiddenEntry(_Entry):
+class HiddenEntry(Entry):
     hidden: bool
-    start: _Text
-    rate: _Text
-    variants: list[_Text] = Field([], max_length=20)
-    unit: _Text = ""
-    meaning: _Text = ""
+    start: Text
+    rate: Text
+    variants: list[Text] = Field([], max_length=20)
+    unit: Text = ""
+    meaning: Text = ""
 
 
 def _variable(value: Any) -> MeasuredEntry | HiddenEntry:
@@ -259,7 +265,7 @@ class MotionFile(CommonFields):
         min_length=1, max_length=MAX_INPUTS
     )
     inputs: dict[str, InputEntry] = Field({}, max_length=MAX_INPUTS)
-    terms: dict[str, Annotated[list[_Text], BeforeValidator(_listed), Field(min_length=1, max_length=21)]] = (
+    terms: dict[str, Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=21)]] = (
         Field({}, max_length=20)
     )
-    duration: Annotated[_Number, Field(gt=0)]
+    duration: Annotated[Number, Field(gt=0)]

@@ -171,7 +171,7 @@ TASK = Task(
         f"{_EVERY_SPECIES} No species is hidden. A source S may multiply a target X's production by b + S, "
         "b + h(S) or b + 1 - h(S), where h(S) = (S/K)^n/(1 + (S/K)^n) and n is 2, 3 or 4. Two sources may "
         "do so by b + h(S)*h(R), or by b + y/(1 + y) with y = (S/K)^n + (R/L)^n. The reactions are "
-        "S -> X: k*S or k*S/(K + S); S + R -> X: k*S*R; and X -> : k*S*X."
+        "S -> X: k*S or k*S/(K + S); S + R -> X: k*S*R; and X -> : k*S*X. Each uses up its left side."
     ),
     vocabulary_by_level=dict.fromkeys(
         (number for number, each in enumerate(LEVELS, 1) if each.unusual),
