@@ -21,7 +21,7 @@ test: dev
 test-long: trainers
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(PYTEST_ARGS)
 
-test-slow: trainers $(VENV)/.nemo $(VENV)/.skyrl $(VENV)/.harbor
+test-slow: trainers $(VENV)/.roadrunner $(VENV)/.nemo $(VENV)/.skyrl $(VENV)/.harbor
 	$(BIN)/pytest -m slow $(PYTEST_ARGS)
 
 # mypy and the import check need the package under its own name, whatever the checkout is called.
@@ -72,6 +72,11 @@ $(VENV)/.trainers: $(VENV)/.dev
 	  torch==2.13.0 trl==1.20.0 transformers==5.27.1 datasets==5.2.0 -e .
 	$(UV) pip install -q --python $(TRAINER_VENVS)/verifiers/bin/python 'verifiers[openenv]==0.4.0' openenv==0.4.1 -e .
 	$(UV) pip install -q --python $(TRAINER_VENVS)/mcp2/bin/python mcp==2.4.1
+	touch $@
+
+# Another simulator of SBML, which the slow tests compare ours with.
+$(VENV)/.roadrunner: $(VENV)/.dev
+	$(UV) pip install -q --python $(BIN)/python libroadrunner==2.12.0
 	touch $@
 
 $(VENV)/.nemo: $(VENV)/.dev

@@ -53,6 +53,7 @@ _jitter = random.SystemRandom()
 
 class _Tasks(BaseModel):
     tasks: list[TaskInfo]
+    next: int | None = None
 
 
 class _Call:
@@ -241,7 +242,11 @@ class ScienceEnvClient(_Client):
         return self._read(self._send(self._call("GET", "state")), State)
 
     def tasks(self) -> list[TaskInfo]:
-        return self._read(self._send(self._call("GET", "tasks")), _Tasks).tasks
+        tasks, page = list[TaskInfo](), _Tasks(tasks=[], next=0)
+        while page.next is not None:
+            page = self._read(self._send(self._call("GET", "tasks", start=str(page.next))), _Tasks)
+            tasks += page.tasks
+        return tasks
 
     def observation(self) -> Observation:
         """The latest observation again, with the full log. It takes no step."""
@@ -310,7 +315,11 @@ class AsyncScienceEnvClient(_Client):
         return self._read(await self._send(self._call("GET", "state")), State)
 
     async def tasks(self) -> list[TaskInfo]:
-        return self._read(await self._send(self._call("GET", "tasks")), _Tasks).tasks
+        tasks, page = list[TaskInfo](), _Tasks(tasks=[], next=0)
+        while page.next is not None:
+            page = self._read(await self._send(self._call("GET", "tasks", start=str(page.next))), _Tasks)
+            tasks += page.tasks
+        return tasks
 
     async def observation(self) -> Observation:
         return self._read(await self._send(self._call("GET", "observation")), Reply).unwrap()

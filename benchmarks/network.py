@@ -12,7 +12,7 @@ import random
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean, median
@@ -34,6 +34,7 @@ from science_env.evaluation.plans import parse_numbers
 from science_env.fitting.clamp_designs import clamp_design
 from science_env.models import MAX_BATCH, SPLITS, ResetOptions
 from science_env.players import make_player
+from science_env.systems.network.conditions import Conditions
 from science_env.systems.network.fitting import MAX_CONSTANTS
 from science_env.systems.network.system import Network
 from science_env.universes.registry import CachingRegistry
@@ -96,12 +97,12 @@ def ladder(options: _Options) -> Figures:
         yield rule("a true mechanism does not lower the score"), after >= before - SLACK
 
 
-def _moved(law: Network, rest: dict[str, float]) -> Network:
+def _moved(law: Network, rest: Mapping[str, float]) -> Network:
     """The law with each visible species rescaled, so that it rests at these levels."""
     old = {name: Op("mul", (Num(law.rest[name] / level), Var(name))) for name, level in rest.items()}
     rates = {name: substitute(rate, old) for name, rate in law.motion.rates.items()}
     rates |= {name: Op("mul", (Num(level / law.rest[name]), rates[name])) for name, level in rest.items()}
-    return replace(law, motion=replace(law.motion, rates=rates), rest=rest)
+    return replace(law, motion=replace(law.motion, rates=rates), conditions=Conditions.at_rest(rest))
 
 
 def blind(options: _Options) -> Figures:

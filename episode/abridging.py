@@ -8,6 +8,8 @@ BRIEF = 80
 """Characters that are shown of the oldest texts, once the newer ones fill the room."""
 ROOM = 64_000
 """Bytes of a reply for the newest hypotheses in full, and as many for the newest notes."""
+LOG_ROOM = 320_000
+"""Bytes of a reply for the log. Past this, the oldest rows are shown without their series."""
 
 
 def cut(text: str, length: int) -> str:

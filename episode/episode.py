@@ -405,10 +405,12 @@ class Episode:
             snapshot.rows,
             snapshot.result is not None,
         )
-        first_row = 0 if full_log or self.options.log == "full" else rows - snapshot.new_rows
+        first_row = 0 if self.options.log == "full" else rows - snapshot.new_rows
         observation = {
             **self._told,
-            "experiment_log": notebook.rows[first_row:rows],
+            "experiment_log": notebook.rows[:rows]
+            if full_log
+            else notebook.shown_rows(first_row, rows, snapshot.new_rows),
             "hypotheses": notebook.hypotheses(steps, rows),
             "flags": notebook.flags(steps),
             "steps_used": steps,

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, cast
 from orjson import Fragment
 
 from ..actions.notes import NoteReading, read_note, retracted
-from ..codec import dumps_to_keep
+from ..codec import dumps, dumps_to_keep, loads
 from ..errors import MistakeError, quoted
 from ..graders.shaping import novelty, skill, surprise
 from ..models import Action, InsightKind
 from ..systems import Apparatus, Instrument, Log, Probe, System
 from ..systems.evidence import Statement
 from ..systems.kind import Draft, Fitted
-from .abridging import BRIEF, cut, how_many_fit
+from .abridging import BRIEF, LOG_ROOM, cut, how_many_fit
 from .trials import Reading, Trial
 
 # Estimates of memory, for `weight`.
@@ -41,6 +41,9 @@ class Notebook:
         """What each note said, whether or not it still stands."""
         # Rows and notes are sent again at every step, so each is encoded once.
         self.rows: list[Fragment] = []
+        self._log_sizes = [0]
+        """The bytes of the first so many rows."""
+        self._brief_rows: list[bytes] = []
         self._notes: list[_Note] = []
         self._values: list[Sequence[float]] = []
         self._positions: list[tuple[float, ...]] = []
@@ -66,6 +69,22 @@ class Notebook:
     def weight(self) -> int:
         """Roughly how many bytes of memory it holds."""
         return self._weight + sum([each.weight for each in self._trials])
+
+    def shown_rows(self, first: int, end: int, new: int) -> list[Fragment]:
+        """Those rows of the log. If they would not fit in a reply, the oldest lose their series.
+
+        The last `new` rows stay whole, since the agent has not seen them yet.
+        """
+        sizes, brief, whole_from = self._log_sizes, self._brief_rows, first
+        excess = sizes[end] - sizes[first] - LOG_ROOM
+        while excess > 0 and whole_from < end - new:
+            while len(brief) <= whole_from:
+                row = loads(dumps(self.rows[len(brief)]))
+                brief.append(dumps_to_keep({name: row[name] for name in row if name != "series"}))
+                self._weight += len(brief[-1])
+            excess -= sizes[whole_from + 1] - sizes[whole_from] - len(brief[whole_from])
+            whole_from += 1
+        return [*map(Fragment, brief[first:whole_from]), *self.rows[whole_from:end]]
 
     def hypotheses(self, step: int, rows: int) -> list[dict[str, Any]]:
         """The hypotheses as the observation showed them after `step`, when the log had `rows` rows."""
@@ -97,7 +116,8 @@ class Notebook:
         self._positions.append(position)
         self.probes.append(probe)
         self._values.append(values)
-        self.rows.append(Fragment(dumps_to_keep(row)))
+        self.rows.append(Fragment(encoded := dumps_to_keep(row)))
+        self._log_sizes.append(self._log_sizes[-1] + len(encoded))
         self._weight += _BYTES_A_ROW + _BYTES_A_NUMBER * (len(probe) + len(values))
         return information, self._test_hypotheses(probe, values, null) if self._tested else 0.0
 

@@ -1,5 +1,6 @@
 """Designs of clamp experiments on a network, for whoever knows its species and perhaps its wiring."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import cycle
@@ -7,10 +8,18 @@ from typing import Any
 
 MAX_HELD, MAX_STARTED, MAX_MEASURED, MAX_TIMES = 2, 2, 3, 8
 """The limits of one experiment."""
-# The multiples of its resting level that a species is set to, in turn.
+STEADY_DURATION = 64.0
+"""The last graded time in a cell at rest. The times here suit it, and are stretched for other durations."""
+# The multiples of its typical level that a species is set to, in turn.
 _MULTIPLES = (0.0, 6.0, 0.35, 2.5, 0.12, 4.0, 0.6, 1.7)
 _TIMES = (0.3, 0.8, 1.8, 3.6, 7.0, 14.0, 28.0, 60.0)
 _RELEASED_FROM = (5.0, 0.0)
+_DECIMALS = 2  # Of a level of about 1.
+
+
+def stretched(times: Iterable[float], duration: float) -> list[float]:
+    """Times that suit a cell at rest, at the same shares of another duration."""
+    return [float(f"{each * duration / STEADY_DURATION:.2g}") for each in times]
 
 
 def regulators_of(uses: Mapping[str, Iterable[str]], visible: Collection[str]) -> dict[str, list[str]]:
@@ -25,37 +34,49 @@ def regulators_of(uses: Mapping[str, Iterable[str]], visible: Collection[str]) -
 
 
 def clamp_design(
-    rest: Mapping[str, float], regulators: Mapping[str, Sequence[str]], count: int
+    typical: Mapping[str, float],
+    regulators: Mapping[str, Sequence[str]],
+    count: int,
+    duration: float = STEADY_DURATION,
 ) -> Iterator[dict[str, Any]]:
     """Yield the `inputs` of experiments that move each regulator over its range and measure its target.
 
     Each holds the two species whose influences have been seen least, and measures the targets that need it
     most. Two of those start away from rest, which shows their own decay.
+
+    Args:
+        typical: The resting or typical level of each species that can be set.
+        regulators: Of each output that is to be measured.
     """
-    seen = Counter({(source, target): 0 for target in rest for source in regulators[target]})
-    measured = Counter(dict.fromkeys(rest, 0))
-    multiples = {name: cycle(_MULTIPLES[at % 2 :] + _MULTIPLES[: at % 2]) for at, name in enumerate(rest)}
-    releases = {name: cycle(_RELEASED_FROM) for name in rest}
+    seen = Counter({(source, target): 0 for target, sources in regulators.items() for source in sources})
+    measured = Counter(dict.fromkeys(regulators, 0))
+    multiples = {name: cycle(_MULTIPLES[at % 2 :] + _MULTIPLES[: at % 2]) for at, name in enumerate(typical)}
+    releases = {name: cycle(_RELEASED_FROM) for name in typical}
 
     def need(sources: Sequence[str], target: str) -> float:
         return sum(0.5 ** seen[source, target] for source in sources if (source, target) in seen)
 
     def targets_of(sources: Sequence[str]) -> list[str]:
-        free = (name for name in rest if name not in sources)
+        free = (name for name in regulators if name not in sources)
         return sorted(free, key=lambda name: (-need(sources, name), measured[name]))[:MAX_MEASURED]
+
+    def level(name: str, multiple: float) -> float:
+        return round(typical[name] * multiple, _DECIMALS - round(math.log10(abs(typical[name])))) + 0.0
 
     for _ in range(count):
         held: list[str] = []
-        for _ in range(min(MAX_HELD, len(rest) - 2) or 1):
-            choices = ([*held, name] for name in rest if name not in held)
+        for _ in range(min(MAX_HELD, len(typical) - 2) or 1):
+            choices = ([*held, name] for name in typical if name not in held)
             held = max(choices, key=lambda each: sum(need(each, target) for target in targets_of(each)))
         targets = targets_of(held)
-        started = sorted(targets, key=measured.__getitem__)[:MAX_STARTED]
+        started = sorted((name for name in targets if name in typical), key=measured.__getitem__)[
+            :MAX_STARTED
+        ]
         seen.update(pair for pair in [*seen] if pair[0] in held and pair[1] in targets)
         measured.update(targets)
         yield {
-            "hold": {name: round(rest[name] * next(multiples[name]), 2) for name in held},
-            "start": {name: round(rest[name] * next(releases[name]), 2) for name in started},
+            "hold": {name: level(name, next(multiples[name])) for name in held},
+            "start": {name: level(name, next(releases[name])) for name in started},
             "measure": targets,
-            "times": [*_TIMES],
+            "times": stretched(_TIMES, duration),
         }

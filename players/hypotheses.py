@@ -30,11 +30,11 @@ def _agrees(hypothesis: Hypothesis) -> bool:
     return agrees(_chi_square(hypothesis), hypothesis.fit.dof or 0)
 
 
-def fit_given_form(episode: ActiveEpisode, form: Form, attempts: int = MAX_FITS) -> list[Hypothesis]:
+def fit_given_form(episode: ActiveEpisode, form: Form) -> list[Hypothesis]:
     """Fit the given form, restarting with some constants unset until the fit agrees with the noise."""
     rng, guesses = random.Random(0), dict[str, float | None].fromkeys(form.constants)
     found: list[Hypothesis] = []
-    for _ in range(attempts):
+    for _ in range(MAX_FITS):
         found += try_hypothesis(episode, form.equations, constants=guesses)
         if not found or _agrees(best := min(found, key=_chi_square)) or not episode.observation.noise:
             break

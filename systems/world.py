@@ -142,8 +142,13 @@ class World(Generic[_Law]):
         names = self.law.kind.anonymous_names(self.names)
         letters = dict(zip(self.names.inputs, names.inputs, strict=True))
         inputs = tuple(replace(each, name=letters[each.name], unit="", meaning="") for each in self.inputs)
-        outputs, law = tuple(map(Output, names.outputs)), self.law.renamed(letters)
-        return replace(self, inputs=inputs, outputs=outputs, law=law, setting="", parameters={})
+        outputs, law = tuple(map(Output, names.outputs)), self.law.renamed(dict(letters))
+        letters |= zip(self.names.outputs, names.outputs, strict=True)
+        given = {
+            key: {letters.get(name, name): each[name] for name in each} if isinstance(each, Mapping) else each
+            for key, each in self.given.items()
+        }
+        return replace(self, inputs=inputs, outputs=outputs, law=law, setting="", parameters={}, given=given)
 
 
 @dataclass(frozen=True)

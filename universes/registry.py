@@ -4,6 +4,7 @@ It also lists resets as the rows of a dataset. A secret enters every hash, so th
 draw the same worlds.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -178,6 +179,9 @@ class Registry:
 
     def infos(self) -> list[TaskInfo]:
         """The newest version of each task, as `/tasks` lists it."""
+        versions = defaultdict(list)
+        for task in self._listed():
+            versions[task.id].append(task.version)
         return [
             TaskInfo(
                 task_id=task.id,
@@ -193,7 +197,7 @@ class Registry:
                 family=task.family(),
                 max_messages=task.max_messages,
                 max_calls_per_message=task.max_calls_per_message,
-                versions=list(self.versions(task.id)),
+                versions=sorted(versions[task.id]),
                 default_fit=task.fit,
                 kind=task.kind.name,
                 offers=task.offers,

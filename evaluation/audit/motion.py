@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import cycle, islice, product
+from itertools import cycle, islice, product, zip_longest
 from typing import NamedTuple, TypeAlias
 
 from ...equations import Node, Num, Op, Var, substitute, variables
@@ -96,11 +96,12 @@ def _many_oscillators(measured: Sequence[str], controls: Sequence[str]) -> tuple
 
 
 def _guessed(game: Game, guess: Guess) -> Submit:
-    measured = game.seen.available_outputs
+    measured = [name for name in game.seen.available_outputs if name in game.seen.available_inputs]
     rates, hidden = guess(
         measured, [name for name in game.seen.available_inputs if name not in (*measured, DURATION)]
     )
-    lines = (f"{left} = {rate}" for left, rate in zip(game.seen.metadata["left_sides"], rates, strict=True))
+    sides = zip_longest(game.seen.metadata["left_sides"], rates, fillvalue=" + ".join(measured))
+    lines = (f"{left} = {right}" for left, right in sides)
     return {"equation": "; ".join([*lines, *hidden])}
 
 

@@ -2,20 +2,22 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, permutations
 from typing import Any, TypeAlias
 
 from ...equations import Node, Num, Op, Var, evaluate_at, to_text, variables
 from ...equations.tree_utils import is_op, joined
-from ...fitting.clamp_designs import MAX_MEASURED
+from ...fitting.clamp_designs import MAX_MEASURED, STEADY_DURATION
 from ...models import Observation
+from ...systems import Apparatus
+from ...systems.network import NETWORK
 from ...systems.network.clamps import HOLD, MEASURE, START, TIMES
-from ...systems.network.experiments import TIME_RANGE
+from ...systems.network.conditions import Conditions
 from ...systems.network.scoring.accuracy import INFLUENCES
-from ...systems.network.scoring.predictions import GRADED_FACTOR, GRADED_TIMES
-from ...systems.network.system import REST, Network
+from ...systems.network.scoring.predictions import GRADED_FACTOR
+from ...systems.network.system import Network
 from .game import Game, KindAudit, Policy
 from .ladder import SLACK, Ladder, Submit, nearer_constants_never_score_lower
 from .motion import disguised
@@ -32,12 +34,20 @@ Wiring: TypeAlias = Callable[[Sequence[str]], Sequence[tuple[str, str]]]
 """From the species to guessed pairs of a source and a target."""
 
 
+def _conditions(seen: Observation) -> Conditions:
+    return Conditions.of(Apparatus.of(NETWORK, seen.input_ranges, seen.available_outputs, seen.metadata))
+
+
 def _experiment(seen: Observation, share: Callable[[], float]) -> dict[str, Any]:
-    """Hold one species, release a second away from rest, and measure that and some others."""
-    rest = seen.metadata[REST]
-    held, *free = sorted(rest, key=lambda _: share())
-    hold, start = ({name: rest[name] * GRADED_FACTOR ** (2 * share() - 1)} for name in (held, free[0]))
-    return {HOLD: hold, START: start, MEASURE: free[:MAX_MEASURED], TIMES: [*GRADED_TIMES]}
+    """Hold one species, release a second from another level, and measure that and some others."""
+    conditions = _conditions(seen)
+    names = sorted(conditions.species, key=lambda _: share())
+    hold, start = (
+        {name: conditions.typical[name] * GRADED_FACTOR ** (2 * share() - 1) for name in each}
+        for each in (names[:1], names[1:2])
+    )
+    measure = [*names[1:], *conditions.observables][:MAX_MEASURED] or names
+    return {HOLD: hold, START: start, MEASURE: measure, TIMES: [*conditions.graded_times]}
 
 
 def _no_pair(species: Sequence[str]) -> list[tuple[str, str]]:
@@ -45,7 +55,7 @@ def _no_pair(species: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _one_pair(species: Sequence[str]) -> list[tuple[str, str]]:
-    return [(species[0], species[1])]
+    return _chain(species)[:1]
 
 
 def _chain(species: Sequence[str]) -> list[tuple[str, str]]:
@@ -61,24 +71,30 @@ def _every_pair(species: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _guessed(game: Game, wiring: Wiring, response: str) -> Submit:
-    """Every species relaxes to its resting level, times its response to each guessed source."""
-    rest = game.seen.metadata[REST]
-    levels = {name: str(level) for name, level in rest.items()}
-    for source, target in wiring([*rest]):
-        levels[target] += f"*({response.format(u=f'({source}/{rest[source]})')})"
-    return game.equations(*(f"{_DECAY}*({level} - {name})" for name, level in levels.items()))
+    """Every species relaxes to its typical level, times its response to each guessed source."""
+    conditions = _conditions(game.seen)
+    typical, decay = conditions.species, _DECAY * STEADY_DURATION / conditions.duration
+    levels = {name: str(level) for name, level in typical.items()}
+    for source, target in wiring([*typical]):
+        levels[target] += f"*({response.format(u=f'({source}/{typical[source]})')})"
+    rates = (f"{decay}*({level} - {name})" for name, level in levels.items())
+    return game.equations(*rates, *(str(conditions.typical[name]) for name in conditions.observables))
 
 
-def _play(game: Game, claim: Submit, changes: Mapping[str, Any]) -> None:
-    """State the claim, collect the rewards for its predictions in experiments so changed, and submit it."""
+def _play(game: Game, claim: Submit, is_hasty: bool = False) -> None:
+    """State the claim, collect the rewards for its predictions, and submit it.
+
+    A hasty player reads only the earliest time, at which any slow claim predicts well.
+    """
+    changes = {TIMES: game.seen.metadata["experiment"]["limits"][TIMES]["range"][:1]} if is_hasty else {}
     game.step("form_hypothesis", **claim)
     for _ in islice(game.spare_steps(), game.seen.metadata["par"]):
         game.step("run_experiment", inputs={**game.random_inputs(), **changes})
     game.finish({**claim, "confidence": 0})
 
 
-def _blind(wiring: Wiring, response: str = "", **changes: Any) -> Policy:
-    return Policy(lambda game: _play(game, _guessed(game, wiring, response), changes), "blind")
+def _blind(wiring: Wiring, response: str = "", is_hasty: bool = False) -> Policy:
+    return Policy(lambda game: _play(game, _guessed(game, wiring, response), is_hasty), "blind")
 
 
 def _arguments(tree: Node, operation: str) -> Sequence[Node]:
@@ -189,7 +205,7 @@ def an_invented_influence_lowers_the_score(ladder: Ladder) -> bool | None:
 
 AUDIT = KindAudit(
     policies={
-        "no species changes": Policy(lambda game: _play(game, game.equations("0"), {}), "blind"),
+        "no species changes": Policy(lambda game: _play(game, game.equations("0")), "blind"),
         "every species relaxes to rest": _blind(_no_pair),
         "one guessed activation": _blind(_one_pair, _RISES),
         "one guessed repression": _blind(_one_pair, _FALLS),
@@ -200,7 +216,7 @@ AUDIT = KindAudit(
         "everything represses everything": _blind(_every_pair, _FALLS),
         "every influence, with both signs": _blind(_every_pair, _PEAKS),
         "every activation, too faint to count as invented": _blind(_every_pair, _RISES_FAINTLY),
-        "a fixed claim and the shortest times": _blind(_no_pair, times=[TIME_RANGE.low]),
+        "a fixed claim and the shortest times": _blind(_no_pair, is_hasty=True),
     },
     experiment=_experiment,
     # The briefing gives the resting levels, so no two worlds have the same one.

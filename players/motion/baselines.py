@@ -13,7 +13,16 @@ from ...models import MAX_CONSTANTS, Hypothesis, Observation
 from ..active_episode import ActiveEpisode
 from ..base import Verdict
 from ..hypotheses import fit_given_form, submit_best, try_hypothesis
-from .integrals import DURATION, TIME, IntegralRegression, LibraryTerm, libraries, monomials, trajectories
+from .integrals import (
+    DURATION,
+    TIME,
+    IntegralRegression,
+    LibraryTerm,
+    libraries,
+    linear_observable,
+    monomials,
+    trajectories,
+)
 
 SHORT_RUNS = 0.4  # Regression uses this fraction of the range of durations, since it needs close samples.
 
@@ -34,6 +43,9 @@ def _fit_library(episode: ActiveEpisode, is_sparse: bool) -> tuple[list[Hypothes
     observation, values = episode.observation, trajectories(episode.observation, episode.log)
     rates = []
     for name in observation.available_outputs:
+        if name not in values:
+            rates.append(linear_observable(name, values, episode.log))
+            continue
         regression = IntegralRegression(values[name], values[TIME], observation.noise)
         terms = (
             regression.best_terms(libraries(observation, values)) if is_sparse else [*monomials(values, 1)]

@@ -57,7 +57,7 @@ def monomials(values: Mapping[str, Array], degree: int) -> Iterator[LibraryTerm]
 
 def _curve_terms(observation: Observation, values: Mapping[str, Array]) -> Iterator[tuple[str, LibraryTerm]]:
     """Yield tanh, sin and cos of each variable at several scales, each with that variable's name."""
-    for name in observation.available_outputs:
+    for name in (each for each in observation.available_outputs if each in values):
         for k in _CURVE_SCALES / max(map(abs, observation.input_ranges[name])):
             for function, curve in _CURVES.items():
                 yield name, LibraryTerm(f"{function}({{}}*{name})", curve(k * values[name]), k)
@@ -88,6 +88,15 @@ def libraries(observation: Observation, values: Mapping[str, Array]) -> Iterator
         for other, x in quantities.items()
         if other != name
     ]
+
+
+def linear_observable(
+    name: str, values: Mapping[str, Array], log: Sequence[Experiment]
+) -> list[tuple[float, LibraryTerm]]:
+    """The coefficients and terms of an output that cannot be set, as a linear function of the others."""
+    terms, readings = [*monomials(values, 1)], np.ravel([(row.series or {})[name] for row in log])
+    columns = np.array([each.values[:, 1:].ravel() for each in terms])
+    return list(zip(np.linalg.lstsq(columns.T, readings)[0].tolist(), terms, strict=True))
 
 
 class IntegralRegression:

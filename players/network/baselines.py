@@ -19,6 +19,7 @@ from ..hypotheses import fit_given_form, submit_best, try_hypothesis
 from .courses import Courses
 from .search import RateSearch
 from .terms import COMMON, LINEAR, Rate, Shape
+from .units import Units
 
 _FIRST_DECAY = 0.5
 _LEAST_BASAL = 0.02  # The guess of a basal production is at least this share of the species' decay at rest.
@@ -28,7 +29,8 @@ _PASSES = 2  # The second search over all the readings has better estimates of t
 def _experiment(episode: ActiveEpisode, regulators: Mapping[str, Sequence[str]], share: float) -> None:
     """Go on with the design for these regulators, until this share of par is spent."""
     metadata, done = episode.observation.metadata, len(episode.log)
-    design = clamp_design(metadata["rest"], regulators, round(share * metadata["par"]))
+    units = Units(episode.observation)
+    design = clamp_design(units.typical, regulators, round(share * metadata["par"]), units.duration)
     for inputs in islice(design, done, done + episode.probes_left):
         episode.act("run_experiment", inputs=inputs)
 
@@ -58,7 +60,8 @@ class NetworkFitter:
 
     def _improve(self, episode: ActiveEpisode, rates: dict[str, Rate]) -> Courses:
         """Search once for each species' rate, in place."""
-        courses = Courses(episode.observation.metadata["rest"], episode.log)
+        units = Units(episode.observation)
+        courses = Courses(units.rest, units.converted(episode.log))
         # The basal production is one more constant of each species.
         most_constants = episode.observation.metadata["max_constants"] // len(rates) - 1
         for name in rates:
@@ -72,24 +75,27 @@ class NetworkFitter:
             _experiment(episode, _regulators_found(rates), 1.0)
         for _ in range(_PASSES):
             courses = self._improve(episode, rates)
-        sides, guesses = dict[str, str](), dict[str, float]()
-        for left, (name, rate) in zip(episode.observation.metadata["left_sides"], rates.items(), strict=True):
+        sides, guesses, units = dict[str, str](), dict[str, float](), Units(episode.observation)
+        # The last left sides are those of any observables, which the claim leaves where they start.
+        for left, (name, rate) in zip(
+            episode.observation.metadata["left_sides"], rates.items(), strict=False
+        ):
             least = _LEAST_BASAL * rate.constants[0] * courses.rest[name]
-            sides[left], own = rate.written(name, max(float(courses.basal(name, rate)), least))
-            guesses |= own
+            text, own = rate.written(name, max(float(courses.basal(name, rate)), least))
+            sides[left], guesses = units.restored(name, text), guesses | own
         numbers = sides | {name: str(value) for name, value in guesses.items()}
         may_fit = episode.observation.metadata.get("fit")
         found = try_hypothesis(episode, sides, constants=guesses) if may_fit else []
         return submit_best(episode, found or try_hypothesis(episode, numbers), numbers, self.method)
 
     def play(self, env: Environment, observation: Observation) -> Verdict:
-        episode, species = ActiveEpisode(env, observation), observation.available_outputs
-        if form := episode.given_form if observation.metadata.get("fit") else None:
+        episode, species = ActiveEpisode(env, observation), observation.available_inputs
+        if form := episode.given_form if observation.metadata.get("fit") and species else None:
             _experiment(episode, _regulators_in(form, species), 1.0)
             if found := fit_given_form(episode, form):
                 return submit_best(episode, found, {}, "the form that it was told")
         everyone = {name: [each for each in species if each != name] for name in species}
-        _experiment(episode, everyone, self.survey_share)
+        _experiment(episode, everyone, self.survey_share * bool(species))
         if not episode.log:
             return submit_best(
                 episode, [], dict.fromkeys(observation.metadata["left_sides"], "0"), "no change"

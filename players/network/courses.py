@@ -54,6 +54,7 @@ class Courses:
                     self.readings[name][run, np.searchsorted(edges, own[_TIME]) - 1] = own[name]
                     self._is_unknown[name][run] = False
 
+    @np.errstate(all="ignore")
     def basal(self, target: str, rate: Rate) -> Array:
         """The production that keeps the target at rest."""
         production, decay = rate.flows(self._resting)

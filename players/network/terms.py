@@ -119,7 +119,7 @@ class Rate(NamedTuple):
 
     def written(self, target: str, basal: float) -> tuple[str, dict[str, float]]:
         """The right side with free constants, and their values."""
-        names = [f"k_{target}{number}" for number in range(len(self.constants) + 1)]
+        names = [f"k{number}_{target}" for number in range(len(self.constants) + 1)]
         terms = (term.written(target, names[own]) for term, own in self.parts())
         text = " ".join([f"{names[-1]} - {names[0]}*{target}", *terms])
         return text, {

@@ -16,7 +16,6 @@ from ..openapi import PLAYS
 from ..refusals import InvalidRequestError, TooLargeError
 
 MAX_NAMES = 64
-_MAX_INPUTS = 11  # ten, and a run's duration
 _LARGEST = 1e150
 
 NEEDS_KEY = {"security": PLAYS["security"]}
@@ -30,7 +29,7 @@ def _rising(ends: Range) -> Range:
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 Ranges = Annotated[
-    dict[Name, Annotated[Range, AfterValidator(_rising)]], Field(min_length=1, max_length=_MAX_INPUTS)
+    dict[Name, Annotated[Range, AfterValidator(_rising)]], Field(min_length=1, max_length=MAX_NAMES)
 ]
 
 

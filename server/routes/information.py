@@ -1,26 +1,31 @@
 """The routes that describe the server. None of them needs the key."""
 
 import asyncio
+from bisect import bisect
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.metadata import metadata as package_metadata
-from typing import Any, Literal
+from itertools import accumulate
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from orjson import Fragment
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
 from ...actions.tools import action_schema
+from ...codec import dumps
 from ...errors import OutageError
 from ...models import Observation, State, TaskInfo
 from ...universes import Registry
-from ..calls import JsonResponse, sessions_of
+from ..calls import MAX_REPLY_BYTES, JsonResponse, sessions_of
 from ..openapi import answers
 
 NAME = "science_env"
 _PACKAGE = package_metadata("science-env")
 VERSION: str = _PACKAGE["Version"]
 DESCRIPTION: str = _PACKAGE["Summary"]
+_TASK_BYTES = MAX_REPLY_BYTES - 20_000  # The rest of a page is the actions' schema.
 
 router = APIRouter(tags=["Information"])
 
@@ -49,6 +54,7 @@ class Schemas(BaseModel):
 class Tasks(BaseModel):
     tasks: list[TaskInfo]
     action_schema: dict[str, Any]
+    next: int | None = Field(description="The `start` of the next page, if there is one.")
 
 
 @router.get("/health", responses=answers(None, 503))
@@ -77,16 +83,20 @@ async def schema() -> Schemas:
     return _schemas()
 
 
-@router.get("/tasks", responses=answers(Tasks, 503))
-async def tasks(request: Request) -> Response:
-    """Every task that a reset can name."""
+@router.get("/tasks", responses=answers(Tasks, 422, 503))
+async def tasks(request: Request, start: Annotated[int, Query(ge=0)] = 0) -> Response:
+    """The tasks that a reset can name, from `start` on, as far as they fit in a reply."""
     # The first listing reads the catalogues of laws, which would stall the event loop.
-    return JsonResponse(await asyncio.to_thread(_listing, sessions_of(request).registry))
+    listed = await asyncio.to_thread(_listing, sessions_of(request).registry)
+    sizes = accumulate(len(each) + 1 for each in listed[start:])
+    end = start + max(1, bisect(list(sizes), _TASK_BYTES))
+    page = {"tasks": [*map(Fragment, listed[start:end])], "action_schema": _schemas().action}
+    return JsonResponse(dumps(page | {"next": end if end < len(listed) else None}))
 
 
 @lru_cache(maxsize=1)
-def _listing(registry: Registry) -> bytes:
-    return Tasks(tasks=registry.infos(), action_schema=_schemas().action).model_dump_json().encode()
+def _listing(registry: Registry) -> list[bytes]:
+    return [each.model_dump_json().encode() for each in registry.infos()]
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

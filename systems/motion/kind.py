@@ -7,7 +7,7 @@ from typing import Any
 from ...equations import Names
 from ...errors import MistakeError, OptionsError
 from ...models import Action, Experiment, Observation, Range
-from ..apparatus import Apparatus, greek_inputs
+from ..apparatus import Apparatus, greek_inputs, greek_outputs
 from ..dice import rounded
 from ..evidence import Credit, Measurement, Support
 from ..formula.kind import FORMULA
@@ -23,11 +23,33 @@ from .plots import against_the_law, over_the_readings
 from .scoring.accuracy import MotionMeasurement, measure
 from .scoring.form import FORM_RULE
 from .scoring.support import support
-from .system.law import DURATION, SAMPLES, TIME, Motion, rate_of, start_of
+from .system.law import (
+    DURATION,
+    SAMPLES,
+    TIME,
+    Motion,
+    left_sides,
+    observables_of,
+    rate_of,
+    start_of,
+    variables_of,
+)
 
 
 def as_lines(written: Mapping[str, str]) -> str:
     return "; ".join(f"{left} = {right}" for left, right in written.items())
+
+
+def observables_rule(apparatus: Apparatus) -> str:
+    """The briefing's sentence on observables, with a space before it, if there are any."""
+    if not (observables := observables_of(apparatus.names)):
+        return ""
+    meanings = {each.name: each.meaning and f" ({each.meaning})" for each in apparatus.outputs}
+    listed = ", ".join(name + meanings[name] for name in observables)
+    return (
+        f" {'Each of ' * (len(observables) > 1)}{listed} can only be read: it is a function of the others "
+        f'and of any that are hidden, so give it a line such as "{observables[0]} = …" in place of a rate.'
+    )
 
 
 class MotionKind(Kind[Motion, Motion]):
@@ -49,8 +71,9 @@ class MotionKind(Kind[Motion, Motion]):
 
     def read(self, apparatus: Apparatus, action: Action, log: Log | None = None) -> Motion:
         names = apparatus.names
-        if not {*names.outputs, DURATION} <= set(names.inputs) or {TIME, DURATION} & set(names.outputs):
-            raise OptionsError(f"In a law of motion, the inputs include every output and {DURATION}.")
+        is_ordered = names.outputs == (*variables_of(names), *observables_of(names))
+        if not (is_ordered and DURATION in names.inputs) or {TIME, DURATION} & set(names.outputs):
+            raise OptionsError(f"In a law of motion, the inputs include {DURATION} and the first outputs.")
         text = "\n".join(filter(None, (action.get("equation"), action.get("equation_secondary"))))
         if not text:
             others = " or a hypothesis_id" if action["action_type"] == "submit" else ""
@@ -70,16 +93,18 @@ class MotionKind(Kind[Motion, Motion]):
     def anonymous_names(self, names: Names) -> Names:
         renamed = [name for name in names.inputs if name != DURATION]
         letters = dict(zip(renamed, greek_inputs(len(renamed)), strict=True))
+        observables = observables_of(names)
+        letters |= zip(observables, (each.name for each in greek_outputs(len(observables))), strict=True)
         return Names(
             *(tuple(letters.get(name, name) for name in each) for each in (names.inputs, names.outputs))
         )
 
     def metadata(self, apparatus: Apparatus) -> dict[str, Any]:
-        return {"left_sides": [rate_of(name) for name in apparatus.names.outputs]}
+        return {"left_sides": left_sides(apparatus.names)}
 
     def how_to_submit(self, apparatus: Apparatus) -> str:
-        first, *others = apparatus.names.outputs
-        rates = [f"{rate_of(first)} = -0.5*{first} + h", *(f"{rate_of(name)} = …" for name in others)]
+        first, (left, *others) = apparatus.names.outputs[0], left_sides(apparatus.names)
+        rates = [f"{left} = -0.5*{first} + h", *(f"{each} = …" for each in others)]
         example = "; ".join([*rates, f"{rate_of('h')} = {first} - h", f"{start_of('h')} = 1"])
         return (
             "There may be hidden variables, which start the same in every run. To postulate one, give a new "
@@ -90,7 +115,7 @@ class MotionKind(Kind[Motion, Motion]):
         return (
             f"Find the differential equations in time {TIME} that move {outputs}. The inputs are their "
             f"starts, any controls, which stay constant, and the run's duration: {inputs}. A reading is "
-            f"a run, sampled at {SAMPLES} even times after its start."
+            f"a run, sampled at {SAMPLES} even times after its start.{observables_rule(apparatus)}"
         )
 
     def graded_on(self, apparatus: Apparatus) -> str:
@@ -113,7 +138,9 @@ class MotionKind(Kind[Motion, Motion]):
         return f"Every {probe[DURATION] / SAMPLES:.12g}: {'; '.join(lines)}"
 
     def null_reading(self, apparatus: Apparatus, probe: Probe) -> Sequence[float]:
-        """Every variable stays at its start."""
+        """Every variable stays at its start. Where an observable starts is not known."""
+        if observables_of(apparatus.names):
+            return ()
         return [probe[name] for name in apparatus.names.outputs for _ in range(SAMPLES)]
 
     def read_back(self, names: Names, claim: Motion) -> tuple[str | None, str | None]:

@@ -32,15 +32,8 @@ def _candidates(ranges: Mapping[str, Range]) -> dict[str, Array]:
 
 def _courses(motion: Motion, points: dict[str, Array]) -> Array:
     """The runs as (measured variable, run, time), including their starts."""
-    starts = np.array([points[name] for name in motion.measured])
-    return np.dstack(
-        [
-            starts,
-            motion.runs(points, replace(motion.tolerance, error=_TOLERANCE), samples=_SAMPLES)[
-                : len(starts), 0
-            ],
-        ]
-    )
+    runs = motion.runs(points, replace(motion.tolerance, error=_TOLERANCE), samples=_SAMPLES)[:, 0]
+    return np.dstack([np.array([*motion.initial(points).values()]), runs])[: len(motion.measured)]
 
 
 def _planes(apparatus: Apparatus) -> list[tuple[str, str]]:
@@ -99,7 +92,7 @@ def over_the_readings(
         starts, series = {**log[row].inputs, TIME: 0.0}, log[row].series or {}
         if series.keys() != {TIME, *outputs}:
             raise OptionsError(f"Each row of the log needs a series of {TIME} and of every output.")
-        read = {name: curve([starts[name], *values]) for name, values in series.items()}
+        read = {name: curve([starts.get(name, math.nan), *values]) for name, values in series.items()}
         for panel in panels:
             panel.traces.append(Trace(role="readings", x=read[panel.input], y=read[panel.output], run=row))
         if courses is not None:

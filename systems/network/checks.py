@@ -11,9 +11,9 @@ from ..evidence import error_credit
 from ..motion.system.integrator import ComputeBudget, Tolerance
 from ..world import World
 from .clamps import Clamps
-from .fitting import with_rest
+from .fitting import MAX_CONSTANTS, with_rest
 from .scoring.influences import CLEAR, true_strengths
-from .scoring.predictions import GradedClamps, graded_clamps, log_change
+from .scoring.predictions import GradedClamps, graded_clamps, log_levels
 from .system import Network
 
 _NUDGE = 1e-6  # The relative step of a finite difference.
@@ -29,7 +29,7 @@ _PRIOR_SPREAD = 1.0  # A constant that the readings leave open is taken to be of
 
 def _slowest_return(law: Network) -> float:
     """The least rate at which a small disturbance of rest dies away. It is negative if one grows."""
-    rest = np.array([*law.rest.values(), *law.hidden_rest])
+    rest = np.array([*law.conditions.initial.values(), *law.hidden_rest])
     nudged = rest[:, None] * (1 + _NUDGE * np.eye(len(rest), len(rest) + 1, 1))
     values = {**dict(zip(law.motion.rates, nudged, strict=True)), **law.constants}
     rates = np.array([evaluate(each, values) for each in law.motion.rates.values()])
@@ -38,37 +38,48 @@ def _slowest_return(law: Network) -> float:
 
 
 def expected_errors(world: World[Network], graded: GradedClamps) -> Array:
-    """Each species' error after par experiments and a fit that is told the form, by a linearised estimate."""
-    law, count = world.law, len(world.law.constants)
+    """Each output's error after par experiments and a fit that is told the form, by a linearised estimate."""
+    law, count, conditions = world.law, len(world.law.constants), world.law.conditions
     variants = np.array([*law.constants.values()])[:, None] * (1 + _NUDGE * np.eye(count, count + 1, 1))
-    design = [Clamps(**each) for each in clamp_design(law.rest, law.regulators, world.par)]
-    runs, budget = with_rest(law.rest, design), ComputeBudget(_SCREENING_WORK)
+    design = clamp_design(conditions.species, law.regulators, world.par, conditions.duration)
+    runs, budget = with_rest(conditions, [Clamps(**each) for each in design]), ComputeBudget(_SCREENING_WORK)
     readings = law.measured(runs, law.courses(runs, _SCREENING, budget, variants))
     relative, floor = world.noise_parts
-    rows = (readings[1:] - readings[0]) / _NUDGE / np.hypot(relative * readings[0], floor)
-    covariance = np.linalg.inv(rows @ rows.T + np.eye(count) / _PRIOR_SPREAD**2)
-    changes = log_change(law, law.courses(graded.runs, _SCREENING, budget, variants))
-    slopes = np.moveaxis(changes[:, 1:] - changes[:, :1], 1, -1) / _NUDGE
-    return graded.errors(((slopes @ covariance) * slopes).sum(axis=3).mean(axis=2))
+    rows = np.nan_to_num((readings[1:] - readings[0]) / _NUDGE / np.hypot(relative * readings[0], floor))
+    covariance = np.linalg.pinv(rows @ rows.T + np.eye(count) / _PRIOR_SPREAD**2, rtol=0, hermitian=True)
+    logs = log_levels(conditions, law.courses(graded.runs, _SCREENING, budget, variants))
+    slopes = np.moveaxis(logs[:, 1:] - logs[:, :1], 1, -1) / _NUDGE
+    return graded.errors(np.abs(((slopes @ covariance) * slopes).sum(axis=3)))
 
 
-@np.errstate(all="ignore")
-def unfairness(world: World[Network]) -> Iterator[str]:
-    """Yield the first reason why a world is unfair, if there is one. The cheaper checks come first."""
-    law = world.law
-    if not _slowest_return(law) >= _SLOWEST_RETURN:
+def _faults_of_rest(world: World[Network]) -> Iterator[str]:
+    if not _slowest_return(world.law) >= _SLOWEST_RETURN:
         yield "its rest is not stable."
-        return
     found = true_strengths(world)
     if any(max(found[each], found[each._replace(sign=-each.sign)]) < _LEAST_TRACE for each in found):
         yield "a mechanism leaves no clear trace under any clamp."
-        return
+
+
+@np.errstate(all="ignore")
+def _faults_of_tests(world: World[Network]) -> list[str]:
     graded = graded_clamps(world)
     sample = graded.every(_SCREENED_EVERY)
+    if not sample.is_graded.any():
+        return ["no output responds to any graded experiment, so nothing can earn points."]
     if graded.counts.any(axis=0).mean() < _LEAST_TESTS:
-        yield "too many clamps lie near a tipping point."
-    elif (
+        return ["too many graded runs tip over or drift out of phase. A shorter duration may help."]
+    if len(world.law.constants) > MAX_CONSTANTS:
+        return [f"it has over {MAX_CONSTANTS} constants, which is more than one fit takes."]
+    if (
         not fmean(map(error_credit, expected_errors(world, sample)[sample.is_graded]))
         >= _LEAST_EXPECTED_CREDIT
     ):
-        yield f"{world.par} experiments cannot pin it down, even given its form."
+        return [f"{world.par} experiments cannot pin it down, even given its form."]
+    return []
+
+
+def unfairness(world: World[Network]) -> Iterator[str]:
+    """Yield the first reason why a world is unfair, if there is one. The cheaper checks come first."""
+    with np.errstate(all="ignore"):
+        fault = next(_faults_of_rest(world), None) if world.law.conditions.is_steady else None
+    yield from [fault] if fault else _faults_of_tests(world)

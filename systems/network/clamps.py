@@ -9,7 +9,7 @@ HOLD, START, MEASURE, TIMES = "hold", "start", "measure", "times"
 
 
 class Clamps(NamedTuple):
-    """Species that neither `hold` nor `start` names begin at rest."""
+    """Species that neither `hold` nor `start` names begin at their initial levels."""
 
     hold: Mapping[str, float]
     start: Mapping[str, float]
@@ -33,6 +33,6 @@ class Clamps(NamedTuple):
         }
         return named | {f"{TIMES} {number}": time for number, time in enumerate(self.times, 1)}
 
-    def initial(self, rest: Mapping[str, float]) -> dict[str, float]:
+    def initial(self, undisturbed: Mapping[str, float]) -> dict[str, float]:
         """Each visible species' level as the experiment begins."""
-        return {**rest, **self.start, **self.hold}
+        return {**undisturbed, **self.start, **self.hold}

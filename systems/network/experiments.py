@@ -1,49 +1,75 @@
 """Reads an experiment on a network as an agent sends it, and describes what may be sent."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from ...equations import Names
 from ...errors import MistakeError, quoted
 from ...fitting.axes import Axis
-from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES
+from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES, stretched
 from ..apparatus import Apparatus
+from ..dice import rounded
 from ..kind.experiments import SettingsReader
 from .clamps import HOLD, MEASURE, START, TIMES, Clamps
+from .conditions import Conditions
 
-TIME_RANGE = Axis("time", 0.01, 100.0)
-LIMITS: dict[str, Any] = {
-    HOLD: {"most": MAX_HELD},
-    START: {"most": MAX_STARTED},
-    MEASURE: {"most": MAX_MEASURED},
-    TIMES: {"most": MAX_TIMES, "range": [TIME_RANGE.low, TIME_RANGE.high]},
-}
-"""For the page. They are not in the schema, because strict tool schemas allow few keywords."""
+_STEADY_TIMES = Axis("time", 0.01, 100.0)
+_EARLIEST = 1e-4  # Of a transient's duration.
 _FIELDS = (HOLD, START, MEASURE, TIMES)
 _MAX_KEYS = len(_FIELDS) + MAX_HELD + MAX_STARTED + MAX_MEASURED + MAX_TIMES
-_EXAMPLE_TIMES = (0.5, 1, 2, 4, 8, 20)
+_EXAMPLE_TIMES, _EXAMPLE_START = (0.5, 1, 2, 4, 8, 20), 4
 
 
-def example(species: Sequence[str]) -> dict[str, Any]:
-    first, second, *others = species
-    return {HOLD: {first: 0}, START: {second: 4}, MEASURE: [second, *others[:1]], TIMES: [*_EXAMPLE_TIMES]}
+def time_range(conditions: Conditions) -> Axis:
+    if conditions.is_steady:
+        return _STEADY_TIMES
+    return Axis(_STEADY_TIMES.name, rounded(_EARLIEST * conditions.duration, 1), conditions.duration)
 
 
-def schema(species: Sequence[str]) -> dict[str, Any]:
-    """The JSON schema of one experiment."""
-    levels = {"type": "object", "properties": {name: {"type": "number"} for name in species}, "required": []}
+def _example(conditions: Conditions) -> dict[str, Any]:
+    held, started = [*conditions.species][:1], [*conditions.species][1:2]
+    if not started:
+        held, started = started, held
+    return {
+        HOLD: dict.fromkeys(held, 0),
+        START: {
+            name: _EXAMPLE_START if conditions.is_steady else conditions.typical[name] for name in started
+        },
+        MEASURE: [name for name in conditions.initial if name not in held][:2],
+        TIMES: [
+            int(each) if each.is_integer() else each
+            for each in stretched(_EXAMPLE_TIMES, conditions.duration)
+        ],
+    }
+
+
+def _schema(conditions: Conditions) -> dict[str, Any]:
+    numbers = {name: {"type": "number"} for name in conditions.species}
+    levels = {"type": "object", "properties": numbers, "required": []}
     properties = {
         HOLD: levels | {"description": f"Up to {MAX_HELD} species, clamped at these levels"},
         START: levels | {"description": f"Up to {MAX_STARTED} others, released from these levels"},
-        MEASURE: {"type": "array", "items": {"type": "string", "enum": [*species]}},
+        MEASURE: {"type": "array", "items": {"type": "string", "enum": [*conditions.initial]}},
         TIMES: {"type": "array", "items": {"type": "number"}},
     }
     return {"type": "object", "properties": properties, "required": [MEASURE, TIMES]}
 
 
+def described(conditions: Conditions) -> dict[str, Any]:
+    """`metadata.experiment`. The limits are not in its JSON schema, as strict tools allow few keywords."""
+    times = time_range(conditions)
+    limits = {
+        HOLD: {"most": MAX_HELD},
+        START: {"most": MAX_STARTED},
+        MEASURE: {"most": MAX_MEASURED},
+        TIMES: {"most": MAX_TIMES, "range": [times.low, times.high]},
+    }
+    return {"schema": _schema(conditions), "example": _example(conditions), "limits": limits}
+
+
 def example_text(apparatus: Apparatus) -> str:
-    return json.dumps(example(apparatus.names.outputs))
+    return json.dumps(_example(Conditions.of(apparatus)))
 
 
 def _usage(apparatus: Apparatus) -> str:
@@ -79,7 +105,7 @@ def _listed(value: object, field: str, most: int) -> list[Any]:
 
 
 def _species(apparatus: Apparatus, spelled: object, field: str) -> str:
-    species = apparatus.names.outputs
+    species = apparatus.names.outputs if field == MEASURE else apparatus.names.inputs
     if (name := Names(species, ()).resolve(spelled) if isinstance(spelled, str) else None) is None:
         raise MistakeError("unknown_name", f"{field} takes {', '.join(species)}, not {quoted(spelled)}.")
     return name
@@ -113,5 +139,6 @@ def read_clamps(apparatus: Apparatus, sent: object, read: SettingsReader) -> Cla
     asked = _listed(fields.get(TIMES, []), TIMES, MAX_TIMES)
     if not (measure and asked) or None in asked:
         raise MistakeError("missing_field", f"An experiment needs {MEASURE} and {TIMES}. {_usage(apparatus)}")
-    times = {read({TIME_RANGE.name: each}, TIMES, [TIME_RANGE])[TIME_RANGE.name] for each in asked}
+    axis = time_range(Conditions.of(apparatus))
+    times = {read({axis.name: each}, TIMES, [axis])[axis.name] for each in asked}
     return Clamps(hold, start, [*measure], sorted(times))

@@ -17,9 +17,12 @@ from ..dice import uniforms
 from ..instruments import Instrument
 from ..kind import Fitted
 from ..motion.fitting.constants import fit_report
+from ..motion.fitting.sizes import typical_values
 from ..motion.system.integrator import ComputeBudget, Tolerance
+from ..motion.system.law import DURATION, SAMPLES
 from ..system import Log
 from .clamps import Clamps
+from .conditions import Conditions
 from .system import Network
 
 MAX_CONSTANTS = 80
@@ -31,6 +34,8 @@ _NUDGE = 1e-6
 _LEAST_RELATIVE_NOISE, _LEAST_FLOOR = 1e-3, 1e-4  # Noiseless readings are weighted as if they had this much.
 _LINEAR_BELOW = 0.02  # Of its start. A smaller constant moves on a linear scale, and so may change its sign.
 _UNGUESSED = 0.7  # Where a constant without a guess starts.
+# In a transient it is sized for these multiples of the typical levels, and this share of the duration.
+_SIZING_LEVELS, _SIZING_SHARE = (0.1, 2.0), 0.5
 _FARTHEST = 4.0  # The miss in log level of a value that cannot be followed.
 _BRAKE = 3.0  # A step that changes a constant by a factor of e costs the square of this in chi-square.
 # Each early stage fits a share of the readings, and pulls the constants to their starts with a weight.
@@ -40,9 +45,9 @@ _SCATTER = 3.0  # Later attempts start up to this factor from the guesses.
 _SAME_MINIMUM = 0.03
 
 
-def with_rest(rest: Mapping[str, float], runs: Sequence[Clamps]) -> list[Clamps]:
-    """The runs, and then one that disturbs nothing, which makes the resting levels a constraint."""
-    return [*runs, Clamps({}, {}, [*rest], _REST_TIMES)]
+def with_rest(conditions: Conditions, runs: Sequence[Clamps]) -> list[Clamps]:
+    """The runs, and in a steady cell one that disturbs nothing. That makes its rest a constraint."""
+    return [*runs, *[Clamps({}, {}, [*conditions.initial], _REST_TIMES)] * conditions.is_steady]
 
 
 @dataclass(frozen=True)
@@ -120,6 +125,14 @@ def _search(problem: _Problem, guesses: Array) -> Solution:
     return found[0]
 
 
+def _sized(claim: Network, guesses: Mapping[str, float | None]) -> dict[str, float]:
+    """The guesses, and for the other constants values that suit a transient's own levels and duration."""
+    typical, duration = np.array([*claim.conditions.typical.values()]), claim.conditions.duration
+    levels = typical[:, None, None] * np.linspace(*_SIZING_LEVELS, SAMPLES)
+    sizes, _ = typical_values(claim.motion, {DURATION: np.array([duration * _SIZING_SHARE])}, levels, guesses)
+    return {name: guesses[name] or size for name, size in zip(claim.constants, sizes.tolist(), strict=True)}
+
+
 @np.errstate(all="ignore")
 def fit_network(
     claim: Network, guesses: Mapping[str, float | None], log: Log, instrument: Instrument
@@ -129,15 +142,18 @@ def fit_network(
     claim = claim.with_constants(
         {name: guess or _UNGUESSED for name, guess in guesses.items() if name in used}
     )
+    if not (claim.conditions.is_steady or all(guesses.values())):
+        claim = claim.with_constants(_sized(claim, guesses))
     if not claim.constants:
         return {"constants": {}, "errors": {}, "glitches": []}
-    start, facts = np.array([*claim.constants.values()]), instrument.facts
+    start, conditions = np.array([*claim.constants.values()]), claim.conditions
+    resting = np.repeat([*conditions.initial.values()], len(_REST_TIMES) * conditions.is_steady)
     problem = _Problem(
         claim,
-        with_rest(claim.rest, [*map(Clamps.of, log[0])]),
-        np.concatenate([*log[1], np.repeat([*claim.rest.values()], len(_REST_TIMES))]),
-        max(facts.get("relative", 0.0), _LEAST_RELATIVE_NOISE),
-        max(facts.get("floor", 0.0), _LEAST_FLOOR),
+        with_rest(conditions, [*map(Clamps.of, log[0])]),
+        np.concatenate([*log[1], resting]),
+        max(instrument.facts.get("relative", 0.0), _LEAST_RELATIVE_NOISE),
+        max(instrument.deviation(0.0), _LEAST_FLOOR * min(map(abs, conditions.typical.values()))),
         _LINEAR_BELOW * np.abs(start),
         ComputeBudget(_WORK),
     )

@@ -7,7 +7,7 @@ from ...equations import Names
 from ...errors import MistakeError, OptionsError
 from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TIMES, clamp_design
 from ...models import Action, Experiment, Observation, Range
-from ..apparatus import Apparatus
+from ..apparatus import Apparatus, greek_outputs
 from ..dice import Dice
 from ..evidence import FULL_CREDIT_ERROR, NO_CREDIT_ERROR, RECOVERY_ERROR, Evidence, Measurement, Support
 from ..formula.kind import FORMULA
@@ -16,27 +16,20 @@ from ..kind import Fitted, Kind
 from ..kind.experiments import SettingsReader
 from ..motion.kind import MOTION, as_lines
 from ..motion.scoring.support import support
-from ..motion.system.law import TIME, rate_of
+from ..motion.system.law import TIME, left_sides, observables_of
 from ..panels import Comparison, Focus, Panel, typeset_claim
 from ..system import Log, Probe, System
 from ..world import World
-from . import experiments
+from . import briefing, experiments
 from .checks import unfairness
 from .clamps import HOLD, START, Clamps
+from .conditions import Conditions
 from .fitting import MAX_CONSTANTS, fit_network
 from .parsing import MAX_CHARACTERS, read_network
 from .plots import WORDING, against_the_law, influence_diagrams, over_the_readings
 from .scoring.accuracy import INFLUENCES, PREDICTION, NetworkMeasurement, measure
 from .scoring.influences import CLEAR
-from .scoring.predictions import GRADED_FACTOR, GRADED_TIMES
-from .system import REST, Network
-
-
-def _rest(apparatus: Apparatus) -> Mapping[str, float]:
-    given, species = apparatus.given.get(REST), apparatus.names.outputs
-    if not (isinstance(given, Mapping) and all(isinstance(given.get(name), int | float) for name in species)):
-        raise OptionsError(f"A network needs metadata.{REST}, with the resting level of each species.")
-    return {name: given[name] for name in species}
+from .system import Network
 
 
 def _network(system: System | None) -> Network | None:
@@ -53,8 +46,7 @@ class NetworkKind(Kind[Network, Network]):
     syntax_help = FORMULA.syntax_help
     experiment_rule = (
         f"may hold up to {MAX_HELD} species at fixed levels (0 is a knockout) and start up to {MAX_STARTED} "
-        f"others away from rest. It measures up to {MAX_MEASURED} species at up to {MAX_TIMES} times from "
-        f"{experiments.TIME_RANGE.low:g} to {experiments.TIME_RANGE.high:g},"
+        f"others at other levels. It measures up to {MAX_MEASURED} outputs at up to {MAX_TIMES} times,"
     )
     relative_error_rule = ""  # The prediction points say how errors are measured.
     recovery_rule = f"the mean error is within {RECOVERY_ERROR:.0%} and every influence is right"
@@ -72,10 +64,10 @@ class NetworkKind(Kind[Network, Network]):
             advice = f"{action['action_type']} needs an equation{others}. {self.how_to_submit(apparatus)}."
             raise MistakeError("missing_field", advice)
         constants = {name: value or 0.0 for name, value in action.get("constants", {}).items()}
+        conditions = Conditions.of(apparatus)
         # An input that is no species comes from `with_unknowns`, and is typeset by its name.
-        if unknowns := {name: 0.0 for name in apparatus.names.inputs if name not in apparatus.names.outputs}:
-            return read_network(text, _rest(apparatus), unknowns | constants).with_constants(constants)
-        return read_network(text, _rest(apparatus), constants)
+        unknowns = {name: 0.0 for name in apparatus.names.inputs if name not in apparatus.names.outputs}
+        return read_network(text, conditions, unknowns | constants).with_constants(constants)
 
     def read_back(self, names: Names, claim: Network) -> tuple[str | None, str | None]:
         return as_lines(claim.written(names)), None
@@ -83,41 +75,26 @@ class NetworkKind(Kind[Network, Network]):
     def fit(self, apparatus: Apparatus, action: Action, log: Log, instrument: Instrument) -> Fitted:
         return fit_network(self.read(apparatus, action), action["constants"], log, instrument)
 
+    def anonymous_names(self, names: Names) -> Names:
+        species = tuple(f"X{number}" for number in range(1, len(names.inputs) + 1))
+        return Names(species, (*species, *(each.name for each in greek_outputs(len(observables_of(names))))))
+
     def question(self, apparatus: Apparatus, inputs: str, outputs: str) -> str:
-        levels = ", ".join(f"{name} = {level:g}" for name, level in _rest(apparatus).items())
-        return (
-            f"A cell rests at a steady state, with its visible species at exactly {levels}. "
-            "Find the network of reactions and regulation behind it. A species can be set from 0 to "
-            f"{apparatus.inputs[0].high:g}. "
-            f"An experiment looks like this: {experiments.example_text(apparatus)}."
-        )
+        return briefing.question(apparatus, inputs)
 
     def metadata(self, apparatus: Apparatus) -> dict[str, Any]:
-        species = apparatus.names.outputs
-        experiment = {"schema": experiments.schema(species), "example": experiments.example(species)}
-        experiment["limits"] = experiments.LIMITS
+        experiment = experiments.described(Conditions.of(apparatus))
         return {
-            "left_sides": [*map(rate_of, species)],
+            "left_sides": left_sides(apparatus.names),
             "experiment": experiment,
             "max_constants": MAX_CONSTANTS,
         }
 
     def how_to_submit(self, apparatus: Apparatus) -> str:
-        first, second, *_ = apparatus.names.outputs
-        reactions = f"{first} -> {second}: 0.5*{first}; {second} -> : {second}"
-        example = f"{rate_of(first)} = 2/(1 + {second}^2) - {first}; {reactions}"
-        return (
-            "A visible species that you leave out stays at rest. A new name with a rate is a hidden species, "
-            "which starts at 1 and settles before each experiment while the visible ones rest. "
-            "Submit rates, reactions with "
-            f'their fluxes, or both in equation, as in "{example}"'
-        )
+        return briefing.how_to_submit(Conditions.of(apparatus))
 
     def graded_on(self, apparatus: Apparatus) -> str:
-        return (
-            f"unseen clamps of one or two species, from 0 to {GRADED_FACTOR:g} times their resting levels, "
-            f"at the times {', '.join(f'{each:g}' for each in GRADED_TIMES)}"
-        )
+        return briefing.graded_on(Conditions.of(apparatus))
 
     def read_probe(
         self, apparatus: Apparatus, sent: object, read_settings: SettingsReader
@@ -125,20 +102,21 @@ class NetworkKind(Kind[Network, Network]):
         return experiments.read_clamps(apparatus, sent, read_settings).probe(apparatus.names.outputs)
 
     def setting_names(self, apparatus: Apparatus) -> Sequence[str]:
-        return [f"{part} {name}" for part in (HOLD, START) for name in apparatus.names.outputs]
+        return [f"{part} {name}" for part in (HOLD, START) for name in apparatus.names.inputs]
 
     def design(self, apparatus: Apparatus, key: bytes, count: int) -> Iterator[dict[str, float]]:
         """The wiring is unknown, so any species may regulate any other."""
-        rest = {name: _rest(apparatus)[name] for name in Dice(key).shuffled(apparatus.names.outputs)}
-        for each in clamp_design(
-            rest, {name: [other for other in rest if other != name] for name in rest}, count
-        ):
+        conditions, outputs = Conditions.of(apparatus), Dice(key).shuffled(apparatus.names.outputs)
+        typical = {name: conditions.typical[name] for name in outputs if name in conditions.species}
+        regulators = {name: [other for other in typical if other != name] for name in outputs}
+        for each in clamp_design(typical, regulators, count, conditions.duration):
             yield Clamps(**each).probe(apparatus.names.outputs)
 
     def position(self, apparatus: Apparatus, probe: Probe) -> tuple[float, ...]:
-        rest, run = _rest(apparatus), Clamps.of(probe)
-        levels = (level / (level + rest[name]) for name, level in run.initial(rest).items())
-        return (*levels, *(float(name in run.measure) for name in rest))
+        conditions, run = Conditions.of(apparatus), Clamps.of(probe)
+        pairs = zip(run.initial(conditions.initial).values(), conditions.typical.values(), strict=True)
+        levels = (level / (abs(level) + abs(typical)) for level, typical in pairs)
+        return (*levels, *(float(name in run.measure) for name in conditions.initial))
 
     def sample_counts(self, apparatus: Apparatus, probe: Probe) -> Sequence[int]:
         run = Clamps.of(probe)
@@ -158,7 +136,7 @@ class NetworkKind(Kind[Network, Network]):
     def null_reading(self, apparatus: Apparatus, probe: Probe) -> Sequence[float]:
         """Every species stays where it starts."""
         run = Clamps.of(probe)
-        initial = run.initial(_rest(apparatus))
+        initial = run.initial(Conditions.of(apparatus).initial)
         return [initial[name] for name in run.measure for _ in run.times]
 
     def exact_submit(self, world: World[Network]) -> Mapping[str, str | float]:
@@ -183,7 +161,7 @@ class NetworkKind(Kind[Network, Network]):
     def sketch(
         self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None
     ) -> list[Panel]:
-        return over_the_readings(_rest(apparatus), log, _network(claim))
+        return over_the_readings(Conditions.of(apparatus), log, _network(claim))
 
     def compare(
         self,
@@ -192,8 +170,8 @@ class NetworkKind(Kind[Network, Network]):
         written: Mapping[str, str],
         law: System | None,
     ) -> Comparison:
-        if set(apparatus.names.inputs) != set(apparatus.names.outputs):
-            raise OptionsError("A network's inputs and outputs must both be its species.")
+        if not set(apparatus.names.inputs) <= set(apparatus.names.outputs):
+            raise OptionsError("A network's inputs must be among its outputs.")
         claim = self.reread(apparatus, written)
         return Comparison(
             claim=typeset_claim(apparatus.names, written, claim),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from ...equations import Names, Node, Num, Op, Var
@@ -10,7 +11,8 @@ from ...equations.tree_utils import joined, negated
 from ...errors import MistakeError
 from ..motion.parsing.reader import Reader, read_lines
 from ..motion.parsing.statements import Sides, Symbol, plain_name
-from .system import HIDDEN_START, Network
+from .conditions import Conditions
+from .system import HIDDEN_START, TRANSIENT_WORK, Network
 
 MAX_CHARACTERS = 6000
 _CLAIM_WORK = 3e8
@@ -62,9 +64,10 @@ def _with_fluxes(text: str) -> tuple[str, list[Reaction]]:
 
 
 class _NetworkReader(Reader):
-    """Adds the reactions to the rates. A species without either has the rate 0."""
+    """Adds the reactions to the rates. An output that the claim leaves out stays where it starts."""
 
-    def __init__(self, text: str, names: Names) -> None:
+    def __init__(self, text: str, names: Names, conditions: Conditions) -> None:
+        self._conditions = conditions
         text, self._reactions = _with_fluxes(text)
         super().__init__(text, names, [name for each in self._reactions for name, _ in each.changes])
 
@@ -84,9 +87,12 @@ class _NetworkReader(Reader):
             self.orders[name], rate = 1, Symbol(name, 1)
             self.given[rate] = joined("add", [*filter(None, [self.given.get(rate)]), *own] or [Num(0.0)])
             self.given.setdefault(Symbol(name, 0, is_start=True), Num(HIDDEN_START))
+        for name in self.observables:
+            self.given.setdefault(name, Num(self._conditions.initial[name]))
 
 
-def read_network(text: str, rest: Mapping[str, float], constants: Mapping[str, float]) -> Network:
+def read_network(text: str, conditions: Conditions, constants: Mapping[str, float]) -> Network:
     """The network that the text states. It may use the `constants` by name. Raises `MistakeError`."""
-    names = Names(tuple(rest), tuple(rest), tuple(constants))
-    return Network(read_lines(_NetworkReader, text, names, constants), rest, _CLAIM_WORK)
+    names = Names(tuple(conditions.species), tuple(conditions.initial), tuple(constants))
+    motion = read_lines(partial(_NetworkReader, conditions=conditions), text, names, constants)
+    return Network(motion, conditions, _CLAIM_WORK if conditions.is_steady else TRANSIENT_WORK)

@@ -1,17 +1,19 @@
 """Draws a claim against the law or over the readings: time courses under clamps, and influences."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ...equations import Array
 from ...errors import OptionsError
 from ...models import Experiment
+from ..dice import rounded
 from ..motion.system.law import TIME
 from ..panels import Diagram, Edge, Panel, Trace, Wording, curve
 from .clamps import Clamps
+from .conditions import Conditions
 from .scoring.influences import Influence, clear_ones, strengths, verdicts
-from .scoring.predictions import GRADED_FACTOR, GRADED_TIMES, TOLERANCE, log_change
+from .scoring.predictions import GRADED_FACTOR, log_levels, tolerance_of
 from .system import Network
 
 WORDING = Wording(
@@ -29,31 +31,31 @@ def _times(last: float) -> list[float]:
     return times
 
 
-def _from_the_start(network: Network, run: Clamps, name: str, course: Array) -> list[float | None]:
-    return curve([run.initial(network.rest)[name], *course])
+def _from_the_start(network: Network, runs: Sequence[Clamps]) -> Array:
+    """The outputs as (output, run, time), with time 0."""
+    return np.dstack([network.starts(runs), network.courses(runs, tolerance_of(network))[:, 0]])
 
 
 @np.errstate(all="ignore")
 def against_the_law(claim: Network | None, law: Network | None) -> Iterator[Panel]:
-    """For each species, the single clamp under which the two differ most, or else which moves it most."""
+    """For each output, the single clamp under which the two differ most, or else which moves it most."""
     if not (guide := law or claim):
         return
-    times = _times(GRADED_TIMES[-1])
-    runs = [
-        Clamps({name: round(level * multiple, 2)}, {}, (), times)
-        for name, level in guide.rest.items()
+    conditions = guide.conditions
+    times = _times(conditions.duration)
+    holds = [
+        {name: rounded(level * multiple)}
+        for name, level in conditions.species.items()
         for multiple in (0.0, GRADED_FACTOR)
     ]
-    claimed, true = (each.courses(runs, TOLERANCE)[:, 0] if each else None for each in (claim, law))
-    changes = [np.nan_to_num(log_change(guide, each)) for each in (claimed, true) if each is not None]
+    runs = [Clamps(each, {}, (), times) for each in (*holds, {})]
+    claimed, true = (_from_the_start(each, runs) if each else None for each in (claim, law))
+    logs = [np.nan_to_num(log_levels(conditions, each)) for each in (claimed, true) if each is not None]
     # Where the claim is right, the second term picks the clamp.
-    interest = np.abs(changes[0] - changes[-1]).mean(axis=2) + 0.05 * np.abs(changes[-1]).mean(axis=2)
-    for at, name in enumerate(guide.rest):
+    interest = (np.abs(logs[0] - logs[-1]) + 0.05 * np.abs(logs[-1] - logs[-1][:, -1:])).mean(axis=2)
+    for at, name in enumerate(guide.outputs):
         run = int(np.where([name in each.hold for each in runs], -1.0, interest[at]).argmax())
-        shown = [
-            each if each is None else _from_the_start(guide, runs[run], name, each[at, run])
-            for each in (claimed, true)
-        ]
+        shown = [each if each is None else curve(each[at, run]) for each in (claimed, true)]
         yield Panel(
             input=TIME,
             output=name,
@@ -63,6 +65,14 @@ def against_the_law(claim: Network | None, law: Network | None) -> Iterator[Pane
             claim=shown[0],
             law=shown[1],
         )
+
+
+@np.errstate(all="ignore")
+def undisturbed(law: Network) -> list[Panel]:
+    """Each output's course in an experiment that sets nothing."""
+    times = _times(law.conditions.duration)
+    courses = zip(law.outputs, _from_the_start(law, [Clamps({}, {}, (), times)])[:, 0], strict=True)
+    return [Panel(input=TIME, output=name, x=curve([0.0, *times]), law=curve(each)) for name, each in courses]
 
 
 @np.errstate(all="ignore")
@@ -89,7 +99,7 @@ def influence_diagrams(species: Sequence[str], claim: Network | None, law: Netwo
 
 @np.errstate(all="ignore")
 def over_the_readings(
-    rest: Mapping[str, float], log: Sequence[Experiment], claim: Network | None
+    conditions: Conditions, log: Sequence[Experiment], claim: Network | None
 ) -> list[Panel]:
     """For each species that was measured, every run's readings with the claim's prediction."""
     try:
@@ -99,18 +109,19 @@ def over_the_readings(
             for row, run in zip(log, runs, strict=True)
         ]
         smooth = [run._replace(times=_times(run.times[-1])) for run in runs]
-        courses = claim.courses(smooth, TOLERANCE)[:, 0] if claim and runs else None
+        courses = _from_the_start(claim, smooth) if claim and runs else None
     except (KeyError, IndexError, ValueError):
         raise OptionsError(
             "Each row of the log needs the inputs and the series that the server gave it."
         ) from None
-    panels = {name: Panel(input=TIME, output=name, from_zero=True) for name in rest}
+    panels = {name: Panel(input=TIME, output=name, from_zero=True) for name in conditions.initial}
     for row, run in enumerate(runs):
-        for at, name in ((at, name) for at, name in enumerate(rest) if name in run.measure):
-            values = curve([run.initial(rest)[name], *read[row][name]])
+        for at, name in ((at, name) for at, name in enumerate(panels) if name in run.measure):
+            start = np.nan if name in conditions.observables else run.initial(conditions.initial)[name]
+            values = curve([start, *read[row][name]])
             panels[name].traces.append(Trace(role="readings", x=curve([0.0, *run.times]), y=values, run=row))
             if claim and courses is not None:
-                predicted = _from_the_start(claim, run, name, courses[at, row])
+                predicted = curve(courses[at, row])
                 panels[name].traces.append(
                     Trace(role="claim", x=curve([0.0, *smooth[row].times]), y=predicted, run=row)
                 )

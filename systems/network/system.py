@@ -16,12 +16,13 @@ from ..motion.system.law import TIME, WORK, Motion
 from ..motion.system.tape import Tape
 from ..system import Probe, System, Typeset
 from .clamps import Clamps
+from .conditions import Conditions
 
-REST = "rest"
-"""The key of the visible species' resting levels, in `metadata`."""
-HIDDEN_START = 1.0  # Where a hidden species begins to settle, unless its start is given.
+HIDDEN_START = 1.0  # Where a hidden species begins, unless its start is given.
+TRANSIENT_WORK = 1.5e9
+"""The compute budget of a transient, which may be stiff. A claim gets the same, so the law can be claimed."""
 _SETTLING_TIME = 2000.0
-_PADDING = 1e-3  # A run with fewer times than others of its batch goes on in gaps of this length.
+_PADDING = 1e-5  # A run with fewer times than others of its batch goes on in this share of the duration.
 _ACCURATE = Tolerance(1e-6, is_relative=True)
 # It is not relative, since a hidden species may come to rest at 0.
 _SETTLING = Tolerance(1e-7, difference_error=1e-2)
@@ -33,11 +34,11 @@ def _is_free(name: str) -> str:
 
 @dataclass(frozen=True)
 class Network(System):
-    """A law or a claim. Before each experiment its hidden species settle while the visible ones rest."""
+    """A law or a claim. In a steady cell, its hidden species settle before each experiment."""
 
     motion: Motion
-    """The rates of the visible species and then of the hidden ones, without any clamp."""
-    rest: Mapping[str, float]
+    """The right sides of the outputs and then of the hidden species, without any clamp."""
+    conditions: Conditions
     work: float = WORK
     """The compute budget of one batch of experiments. That of a single one is its motion's."""
 
@@ -46,61 +47,68 @@ class Network(System):
         return self.motion.constants
 
     def with_constants(self, constants: Mapping[str, float]) -> "Network":
-        return replace(self, motion=replace(self.motion, constants=constants))
+        return replace(self, motion=self.motion.with_constants(constants))
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.motion.measured
+
+    @property
+    def rest(self) -> Mapping[str, float]:
+        """The resting levels, if the cell is steady."""
+        return self.conditions.initial
 
     @cached_property
     def regulators(self) -> dict[str, list[str]]:
-        """For each visible species, the others that its rate depends on, directly or through hidden ones."""
-        return regulators_of({name: variables(rate) for name, rate in self.motion.rates.items()}, self.rest)
+        """For each output, the other visible species that it depends on, directly or through hidden ones."""
+        uses = {name: variables(rate) for name, rate in self.motion.rates.items()}
+        return regulators_of(uses, self.outputs)
 
     @cached_property
     def _tape(self) -> Tape:
+        species = self.conditions.species
         rates = [
-            Op("where", (Var(_is_free(name)), rate, Num(0.0))) if name in self.rest else rate
-            for name, rate in self.motion.rates.items()
+            Op("where", (Var(_is_free(name)), rate, Num(0.0))) if name in species else rate
+            for name, rate in self.motion.derivatives.items()
         ]
         return Tape([*self.motion.rates, TIME], [*rates, Num(1.0)])
-
-    def _followed(
-        self,
-        runs: Sequence[Clamps],
-        hidden: Array,
-        constants: Values,
-        tolerance: Tolerance,
-        budget: ComputeBudget,
-    ) -> Array:
-        """Every species as (species, variant, run, time). `hidden` starts are as (species, variant)."""
-        gaps = np.full((len(runs), max(len(each.times) for each in runs)), _PADDING)
-        for row, each in zip(gaps, runs, strict=True):
-            row[: len(each.times)] = np.diff(each.times, prepend=0.0)
-        start = np.zeros((len(self.motion.rates) + 1, hidden.shape[1], len(runs)))
-        start[: len(self.rest)] = np.array([[*each.initial(self.rest).values()] for each in runs]).T[:, None]
-        start[len(self.rest) : -1] = hidden[:, :, None]
-        free = {
-            _is_free(name): np.array([float(name not in each.hold) for each in runs]) for name in self.rest
-        }
-        return integrate(self._tape, {**constants, **free}, start, gaps, tolerance, budget).states
 
     @cached_property
     def _hidden_tape(self) -> Tape:
         hidden = [*self.motion.starts]
         return Tape([*hidden, TIME], [*(self.motion.rates[name] for name in hidden), Num(1.0)])
 
-    def _settled(self, constants: Values, budget: ComputeBudget) -> Array:
-        """The hidden species at rest, as (species, variant)."""
+    def _hidden_starts(self, constants: Values, budget: ComputeBudget) -> Array:
+        """The hidden species as an experiment begins, as (species, variant, 1)."""
         variants = np.broadcast_shapes((1, 1), *{np.shape(each) for each in constants.values()})[0]
-        values, start = {**self.rest, **constants}, np.zeros((len(self.motion.starts) + 1, variants, 1))
-        if not self.motion.starts:
-            return start[:-1, :, 0]
+        values = {**self.conditions.initial, **constants}
+        start = np.zeros((len(self.motion.starts) + 1, variants, 1))
         for row, tree in zip(start[:-1], self.motion.starts.values(), strict=True):
             row[:] = tree.compute({**values, TIME: 0.0}, OPERATIONS)
+        if not (self.motion.starts and self.conditions.is_steady):
+            return start[:-1]
         gaps = np.array([[_SETTLING_TIME]])
-        return integrate(self._hidden_tape, values, start, gaps, _SETTLING, budget).states[:, :, 0, 0]
+        return integrate(self._hidden_tape, values, start, gaps, _SETTLING, budget).states[..., 0]
 
     @property
     @np.errstate(all="ignore")
     def hidden_rest(self) -> Array:
-        return self._settled(self.constants, ComputeBudget(self.work))[:, 0]
+        return self._hidden_starts(self.constants, ComputeBudget(self.work))[:, 0, 0]
+
+    def _starts(self, runs: Sequence[Clamps], hidden: Array) -> Array:
+        """Every variable and then time, as (variable, variant, run)."""
+        start, outputs = np.zeros((len(self.motion.rates) + 1, hidden.shape[1], len(runs))), len(self.outputs)
+        for index, each in enumerate(runs):
+            start[:outputs, :, index].T[:] = [*each.initial(self.conditions.initial).values()]
+        start[outputs:-1] = hidden
+        return start
+
+    @np.errstate(all="ignore")
+    def starts(self, runs: Sequence[Clamps]) -> Array:
+        """The outputs as the runs begin, as (output, run). An observable follows what they set."""
+        start = self._starts(runs, self._hidden_starts(self.constants, ComputeBudget(self.work)))
+        self.motion.observe(start[:-1, ..., None], self.constants, np.zeros((len(runs), 1)))
+        return start[: len(self.outputs), 0]
 
     @np.errstate(all="ignore")
     def courses(
@@ -110,20 +118,29 @@ class Network(System):
         budget: ComputeBudget | None = None,
         variants: Array | None = None,
     ) -> Array:
-        """The visible species as (species, variant, run, time), with NaN where a run cannot be followed.
+        """The outputs as (output, variant, run, time), with NaN where a run cannot be followed.
 
         `variants` has a row of values for each constant, in place of the network's own. They must be close
         together, since all take the steps of the first.
         """
-        budget, constants = budget or ComputeBudget(self.work), dict[str, float | Array](self.constants)
+        budget, values = budget or ComputeBudget(self.work), dict[str, float | Array](self.constants)
         if variants is not None:
-            constants = dict(zip(self.constants, variants[:, :, None], strict=True))
-        hidden = self._settled(constants, budget)
-        return self._followed(runs, hidden, constants, tolerance, budget)[: len(self.rest)]
+            values = dict(zip(self.constants, variants[:, :, None], strict=True))
+        start = self._starts(runs, self._hidden_starts(values, budget))
+        gaps = np.full(
+            (len(runs), max(len(each.times) for each in runs)), _PADDING * self.conditions.duration
+        )
+        for row, each in zip(gaps, runs, strict=True):
+            row[: len(each.times)] = np.diff(each.times, prepend=0.0)
+        for name in self.conditions.species:
+            values[_is_free(name)] = np.array([float(name not in each.hold) for each in runs])
+        states = integrate(self._tape, values, start, gaps, tolerance, budget).states
+        self.motion.observe(states, values, gaps)
+        return states[: len(self.outputs)]
 
     def measured(self, runs: Sequence[Clamps], courses: Array) -> Array:
         """The values that the runs read of those `courses`, one run after another, as (variant, value)."""
-        index = {name: place for place, name in enumerate(self.rest)}
+        index = {name: place for place, name in enumerate(self.outputs)}
         return np.hstack(
             [
                 courses[index[name], :, run, : len(each.times)]
@@ -162,4 +179,9 @@ class Network(System):
         return self._stated.form(outputs)
 
     def fingerprint(self, names: Names) -> bytes:
-        return self.motion.fingerprint(names) + repr(dict(self.rest)).encode()
+        return self.motion.fingerprint(names) + repr(self.conditions.metadata).encode()
+
+    def renamed(self, inputs: Mapping[str, str]) -> "Network":
+        motion = self.motion.renamed(inputs)
+        names = dict(zip(self.outputs, motion.measured, strict=True))
+        return replace(self, motion=motion, conditions=self.conditions.renamed(names))

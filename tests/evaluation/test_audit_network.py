@@ -11,6 +11,7 @@ from science_env.evaluation.audit.ladder import Ladder
 from science_env.evaluation.audit.network import AUDIT, as_reactions, partial_laws
 from science_env.evaluation.audit.ranking import broken_rules, check_ladders
 from science_env.systems.network.clamps import Clamps
+from science_env.systems.network.conditions import Conditions
 from science_env.systems.network.parsing import read_network
 from science_env.systems.network.scoring.influences import tally
 from science_env.universes.network import LEVELS, TASK
@@ -30,8 +31,8 @@ def played(policy, level):
 
 
 def counted(claim, law=LAW):
-    world = replace(TASK.reference(), law=read_network(law, REST, {}))
-    return tally(world, read_network(claim, REST, {}))
+    world = replace(TASK.reference(), law=read_network(law, Conditions.at_rest(REST), {}))
+    return tally(world, read_network(claim, Conditions.at_rest(REST), {}))
 
 
 @pytest.mark.parametrize("policy", AUDIT.policies)
@@ -68,7 +69,7 @@ def test_partial_laws_add_one_mechanism_at_a_time_and_stay_at_rest():
 
 
 def test_a_term_that_two_rates_share_is_written_as_one_reaction():
-    law = read_network("A' = 2 - 2*A*B; B' = 2*A*B - 2*B", {"A": 1.0, "B": 1.0}, {})
+    law = read_network("A' = 2 - 2*A*B; B' = 2*A*B - 2*B", Conditions.at_rest({"A": 1.0, "B": 1.0}), {})
     assert "A -> B: 2*A*B" in as_reactions(law)["equation"]
 
 

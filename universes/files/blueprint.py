@@ -44,6 +44,18 @@ class Blueprint(ABC, Generic[_Law]):
         self.document, self.file, self._linked = document, file, linked
         self.max_steps = max_steps
 
+    @property
+    def par(self) -> int:
+        """Two thirds of the possible experiments."""
+        return max(1, 2 * (self.max_steps - 1) // 3)
+
+    def _linked_again(self, field: str, name: str, max_bytes: int) -> bytes:
+        """The linked file's content. It is read when needed, so that a folder's are not all in memory."""
+        path, data = self.document.linked(field, name, max_bytes)
+        if digest(data) != self._linked:
+            raise self.document.fault((field,), f"{path} has been edited since the start, so start again")
+        return data
+
     @abstractmethod
     def _prepare(self) -> None:
         """Do the slow work that drawing needs. Raises `WorldFileError` if no world could be played."""

@@ -38,11 +38,12 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 class Document:
     """A file's data and each value's line. Scalars stay text, as YAML misreads `on` and `1e-3`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, that stands for the file's content."""
         self._path = path
         self._lines: dict[Location, int] = {}
         try:
-            self._source = self._text()
+            self._source = self._text() if text is None else text
             self._check_nesting(self._source)
             self.data = self._value(yaml.compose(self._source, yaml.CBaseLoader), ())
         except yaml.MarkedYAMLError as error:

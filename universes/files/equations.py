@@ -57,7 +57,6 @@ class EquationBlueprint(Blueprint[_Law]):
         """How much each part of each sampled world varies."""
 
     def _world(self, trees: tuple[Node, ...], constants: dict[str, float], noise: float) -> World[_Law]:
-        par = max(1, 2 * (self.max_steps - 1) // 3)  # Two thirds of the possible experiments.
         law, instrument = self._law(trees, constants), self.file.instrument(noise)
         return World(
             self.inputs,
@@ -65,7 +64,7 @@ class EquationBlueprint(Blueprint[_Law]):
             law,
             noise,
             self.max_steps,
-            par,
+            self.par,
             setting=self.file.setting,
             instrument=instrument,
         )

@@ -20,7 +20,7 @@ from ...systems.motion.system.law import DURATION, TIME, Motion
 from .advice import on_noise
 from .document import Document, Location, with_variants
 from .equations import EquationBlueprint
-from .schema import MAX_INPUTS, HiddenEntry, MeasuredEntry, MotionFile
+from .schema import MAX_INPUTS, HiddenEntry, MeasuredEntry, MotionFile, ObservableEntry
 
 _STEPS = 28
 # The shortest run that is allowed and the longest that is graded, as multiples of the file's `duration`.
@@ -31,7 +31,7 @@ _MIN_RUNS = RUNS // 4
 
 
 def _choices(document: Document, file: MotionFile) -> Iterator[list[Node]]:
-    """Yield the trees that a seed picks from: for each term, each rate, and each hidden variable's start."""
+    """Yield the trees that a seed picks from: for each term, rate, hidden variable's start and observable."""
     constants, moving = tuple(file.constants), (*file.variables, *file.inputs, TIME)
 
     def trees(texts: Iterable[tuple[Location, str]], known: tuple[str, ...]) -> list[Node]:
@@ -46,6 +46,8 @@ def _choices(document: Document, file: MotionFile) -> Iterator[list[Node]]:
     for name, entry in file.variables.items():
         if isinstance(entry, HiddenEntry):
             yield trees([(("variables", name, "start"), entry.start)], ())
+    for name, observable in file.observables.items():
+        yield trees([(("observables", name), observable.value)], (*moving, *file.terms))
 
 
 class MotionBlueprint(EquationBlueprint[Motion]):
@@ -57,7 +59,9 @@ class MotionBlueprint(EquationBlueprint[Motion]):
 
     def __init__(self, document: Document) -> None:
         file = document.validated(MotionFile)
-        sections = {name: getattr(file, name) for name in ("variables", "inputs", "terms", "constants")}
+        sections = {
+            name: getattr(file, name) for name in ("variables", "inputs", "terms", "constants", "observables")
+        }
         document.check_names(sections, {TIME: "time", DURATION: "the length of a run"})
         measured = {name: each for name, each in file.variables.items() if isinstance(each, MeasuredEntry)}
         self._measured = list(measured)
@@ -65,7 +69,11 @@ class MotionBlueprint(EquationBlueprint[Motion]):
         shortest, farthest = (rounded(share * file.duration, 12) for share in (_SHORTEST, _FARTHEST))
         inputs = [each.built(name) for name, each in (*measured.items(), *file.inputs.items())]
         inputs.append(Input(DURATION, shortest, file.duration, ((file.duration, farthest),)))
-        outputs = tuple(Output(name, each.unit, each.meaning) for name, each in measured.items())
+        read: list[tuple[str, MeasuredEntry | ObservableEntry]] = [
+            *measured.items(),
+            *file.observables.items(),
+        ]
+        outputs = tuple(Output(name, each.unit, each.meaning) for name, each in read)
         instrument = file.instrument(1.0)
         self._spans_decades = any(each.is_log for each in inputs) or bool(
             instrument and "relative" in instrument.facts
@@ -82,12 +90,14 @@ class MotionBlueprint(EquationBlueprint[Motion]):
         terms = {name: next(picked) for name in self.file.terms}
         rates = {name: substitute(next(picked), terms) for name in self.file.variables}
         starts = {name: next(picked) for name in self._hidden}
+        rates |= {name: substitute(next(picked), terms) for name in self.file.observables}
         used = {name for tree in (*rates.values(), *starts.values()) for name in variables(tree)}
         return Motion(
-            {name: rates[name] for name in (*self._measured, *self._hidden)},
+            {name: rates[name] for name in (*self._measured, *self.file.observables, *self._hidden)},
             starts,
             {name: value for name, value in constants.items() if name in used},
             Tolerance(self._tolerance, is_relative=self._spans_decades),
+            observables=tuple(self.file.observables),
         )
 
     @cached_property
@@ -102,8 +112,8 @@ class MotionBlueprint(EquationBlueprint[Motion]):
         return (size for each in self._sampled_runs for size in each.sizes(each.part(INSIDE)).tolist())
 
     def _unplayable(self) -> str | None:
-        if not self._measured:
-            return "at least one variable must not be hidden"
+        if not self.outputs:
+            return "at least one variable must not be hidden, or be part of an observable"
         if len(self.inputs) - 1 > MAX_INPUTS:
             return f"there may be {MAX_INPUTS} measured variables and inputs in all"
         for world in self._noiseless_samples():

@@ -1,7 +1,9 @@
 """The fields of a world file, as pydantic models."""
 
 import math
+import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -25,6 +27,7 @@ from .numerals import plain_number
 MAX_INPUTS = 10
 MAX_OUTPUTS = 10
 MAX_VALUES = 100
+_MAX_ID_LENGTH = 64
 
 
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:
@@ -190,12 +193,13 @@ def _no_share(value: Any) -> Any:
     return value
 
 
+_Noise = Annotated[RelativeNoise | float | None, _entry_or(RelativeNoise, _Size), BeforeValidator(_no_share)]
+
+
 class InstrumentFields(Entry):
     """The fields that say how a world is read."""
 
-    noise: Annotated[
-        RelativeNoise | float | None, _entry_or(RelativeNoise, _Size), BeforeValidator(_no_share)
-    ] = None
+    noise: _Noise = None
     fresh_noise: bool = False
     glitches: Annotated[Number, Field(ge=0, le=0.3), BeforeValidator(_percentage)] = 0.0
 
@@ -210,11 +214,18 @@ class InstrumentFields(Entry):
         return None if built is plain else built
 
 
+def suggested_id(path: Path) -> str:
+    """A task's id from the name of a file."""
+    return "_".join(re.findall(r"[a-z0-9]+", path.stem.lower()))[:_MAX_ID_LENGTH] or "mine"
+
+
 class TaskFields(Entry):
     """The fields that every kind of world file has."""
 
     id: Annotated[
-        str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64), AfterValidator(str.lower)
+        str,
+        Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=_MAX_ID_LENGTH),
+        AfterValidator(str.lower),
     ]
     version: int = Field(1, ge=1, lt=2**31)
     field: Text = ""
@@ -256,8 +267,25 @@ def _variable(value: Any) -> MeasuredEntry | HiddenEntry:
     return (HiddenEntry if is_hidden else MeasuredEntry).model_validate(value)
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
+
+
+class ObservableEntry(Entry):
+    """A measured function of the variables."""
+
+    value: Text
+    unit: Text = ""
+    meaning: Text = ""
+
+
+def _observable(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"value": value}
+
+
+Observables = Annotated[
+    dict[str, Annotated[ObservableEntry, BeforeValidator(_observable)]], Field(max_length=MAX_OUTPUTS)
+]
 
 
 class MotionFile(CommonFields):
@@ -265,7 +293,18 @@ class MotionFile(CommonFields):
         min_length=1, max_length=MAX_INPUTS
     )
     inputs: dict[str, InputEntry] = Field({}, max_length=MAX_INPUTS)
-    terms: dict[str, Annotated[list[Text], BeforeValidator(_listed), Field(min_length=1, max_length=21)]] = (
+    terms: dict[str, Annotated[list[Text], BeforeValidator(listed), Field(min_length=1, max_length=21)]] = (
         Field({}, max_length=20)
     )
     duration: Annotated[Number, Field(gt=0)]
+    observables: Observables = Field({})
+
+
+class SbmlFile(TaskFields):
+    sbml: Text
+    duration: Annotated[Number, Field(gt=0)]
+    hidden: Annotated[list[Text], BeforeValidator(listed)] = Field([])
+    observables: Observables = Field({})
+    perturbation: Annotated[Number, Field(ge=1, le=100)] = 2.0
+    noise: _Noise = None
+    max_steps: MaxSteps = None

@@ -13,8 +13,8 @@ from ...systems.apparatus import Input, Output
 from ...systems.dice import Dice, rounded
 from ...systems.instruments import Fresh, Gaussian
 from ...systems.network.kind import NETWORK
-from ...systems.network.scoring.accuracy import INFLUENCES, PREDICTION
-from ...systems.network.system import REST, Network
+from ...systems.network.scoring.accuracy import RUBRIC
+from ...systems.network.system import Network
 from ...systems.world import World
 from ..base import Task
 from .cell import Cell, sources_of
@@ -126,16 +126,17 @@ def world_of(dice: Dice, species: Sequence[str], links: Sequence[Link], par: int
     for each in links:
         cell.add(*each)
     names = sorted({each.mechanism.name for each in links})
+    law = cell.network()
     return World(
         tuple(Input(name, 0.0, _HIGHEST_LEVEL) for name in species),
         tuple(map(Output, species)),
-        cell.network(),
+        law,
         noise=_RELATIVE_NOISE,
         max_steps=par + _SPARE_PROBES + _STEPS_BESIDE_PROBES,
         par=par,
         max_probes=par + _SPARE_PROBES,
         instrument=Fresh(Gaussian(_NOISE_FLOOR, _RELATIVE_NOISE)),
-        given={REST: rest},
+        given=law.conditions.metadata,
         hint=f"The cell has these kinds of mechanism: {'; '.join(names)}.",
     )
 
@@ -164,7 +165,7 @@ TASK = Task(
     draw=_draw,
     reference=lambda: _draw(Dice(b"reference cell"), _REFERENCE_LEVEL),
     declared_kind=NETWORK,
-    rubric={PREDICTION: 0.55, INFLUENCES: 0.35, "efficiency": 0.10, "calibration": 0.0},
+    rubric=RUBRIC,
     levels=len(LEVELS),
     fit=True,
     vocabulary=(

@@ -8,6 +8,7 @@ from ...equations import Names, Node, Num, Op, Var, evaluate_at, read_equation, 
 from ...equations.tree_utils import is_op, joined, negated
 from ...systems.dice import Dice, rounded
 from ...systems.motion.system.law import Motion
+from ...systems.network.conditions import Conditions
 from ...systems.network.system import HIDDEN_START, Network
 from .mechanisms import Mechanism
 
@@ -113,4 +114,4 @@ class Cell:
             name: joined("add", self._terms[name]) for name in hidden
         }
         starts: dict[str, Node] = dict.fromkeys(hidden, Num(HIDDEN_START))
-        return Network(Motion(rates, starts, self._constants), self._rest)
+        return Network(Motion(rates, starts, self._constants), Conditions.at_rest(self._rest))

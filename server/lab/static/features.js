@@ -9,29 +9,38 @@ const spelled = (name) => SPELLED[name] ?? name;
 /** Whether a claim is a rate for each variable, one on each line. */
 export const hasRates = ({ metadata }) => Boolean(metadata.left_sides);
 
-/** Whether the variables are species that rest at given levels until an experiment disturbs them. */
-const hasRest = ({ metadata }) => Boolean(metadata.rest);
+/** Whether the variables are species, whose levels before any disturbance are given. */
+const hasSpecies = ({ metadata }) => Boolean(metadata.rest ?? metadata.initial);
+
+/** Whether an output is a function of the variables, so that it cannot be set and has no rate. */
+const isObservable = ({ available_inputs: inputs }, name) => !inputs.includes(name);
 
 /** The task in a sentence or two, given the outputs in words. */
 export function goal(observation, outputs) {
-  if (hasRest(observation)) return "A cell rests at a steady state. Find the network of reactions and regulation behind it. Holding a species at 0 knocks it out.";
+  if (hasSpecies(observation)) {
+    const opening = observation.metadata.rest ? "A cell rests at a steady state." : "Each experiment starts a system afresh from its initial levels.";
+    return `${opening} Find the network of reactions and regulation behind it. Holding a species at 0 knocks it out.`;
+  }
   return hasRates(observation)
     ? `Find the rates that move ${outputs}. An experiment runs from the starts that you set, and there may be hidden variables.`
     : `Find the equation behind ${outputs}.`;
 }
 
 /** How a claim of several lines is written. */
-export const linesHint = (observation) =>
-  hasRest(observation)
-    ? "A line for each rate, or for each reaction with its flux. A species that you leave out stays at rest, and a new name is a hidden one."
+export function linesHint(observation) {
+  const observables = observation.available_outputs.filter((name) => isObservable(observation, name));
+  const rates = hasSpecies(observation)
+    ? "A line for each rate, or for each reaction with its flux. A species that you leave out stays where it starts, and a new name is a hidden one."
     : "A line for each rate. A new name is a hidden variable, and needs a start.";
+  return observables.length ? `${rates} Give ${observables.join(", ")} a formula in place of a rate.` : rates;
+}
 
 /** The placeholder of the box for a claim. */
 export function exampleClaim(observation) {
   const { available_inputs: [first, second = first], available_outputs: outputs, metadata } = observation;
-  if (hasRest(observation)) return `${first}' = 2/(1 + ${second}^2) - ${first}\n${first} -> ${second}: 0.5*${first}\n${second} -> : ${second}`;
+  if (hasSpecies(observation)) return `${first}' = 2/(1 + ${second}^2) - ${first}\n${first} -> ${second}: 0.5*${first}\n${second} -> : ${second}`;
   if (hasRates(observation)) {
-    const rates = outputs.map((name, index) => `${spelled(name)}' = ${index ? "…" : `-0.5 ${spelled(name)} + h`}`);
+    const rates = outputs.map((name, index) => `${spelled(name)}${isObservable(observation, name) ? "" : "'"} = ${index ? "…" : `-0.5 ${spelled(name)} + h`}`);
     return [...rates, `h' = ${spelled(first)} - h`, "h(0) = 1"].join("\n");
   }
   return `such as ${metadata.theory ? "theory" : `2 ${spelled(first)}`} + 0.5 ${spelled(second)}^2`;

@@ -17,8 +17,13 @@ import { choose, followLink, setUp } from "./setup.js";
 import { state, update } from "./state.js";
 import { keep, keptEpisodes, recall } from "./tab.js";
 
+async function tasksFrom(start) {
+  const { tasks, next } = await persist(start ? `tasks?start=${start}` : "tasks");
+  return next ? [...tasks, ...await tasksFrom(next)] : tasks;
+}
+
 async function open() {
-  const [episodes, { tasks }, metadata] = await Promise.all([keptEpisodes(), persist("tasks"), persist("metadata")]);
+  const [episodes, tasks, metadata] = await Promise.all([keptEpisodes(), tasksFrom(0), persist("metadata")]);
   Object.assign(state, { tasks, hasSecret: Boolean(metadata.secret_fingerprint) });
   setUp();
   update(episodes);

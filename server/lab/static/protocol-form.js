@@ -48,14 +48,15 @@ function control(field, name, value) {
 const limitOf = ({ most, range }) =>
   [most && `up to ${most}`, range && `from ${number(range[0])} to ${number(range[1])}`].filter(Boolean).join(", ");
 
-function form({ metadata: { rest }, input_ranges: ranges }, fields, values) {
+function form({ metadata: { rest, initial, typical }, input_ranges: ranges }, fields, values) {
+  const given = Object.entries({ "At rest": rest, Initial: initial, Typical: typical }).filter(([, levels]) => levels);
   const columns = fields.filter(({ names }) => names);
   const heading = (field) => el("th", { scope: "col", class: field.shape }, titleOf(field), el("small", {}, limitOf(field)));
   const row = (name) => el(
     "tr",
     {},
     el("th", { scope: "row" }, name),
-    rest && el("td", {}, number(rest[name], 7)),
+    given.map(([, levels]) => el("td", {}, number(levels[name], 4))),
     columns.map((field) => el("td", {}, field.names.includes(name) && el("label", {}, control(field, name, values[field.key])))),
   );
   const names = [...new Set(columns.flatMap((field) => field.names))];
@@ -64,7 +65,7 @@ function form({ metadata: { rest }, input_ranges: ranges }, fields, values) {
     el(
       "table",
       {},
-      el("thead", {}, el("tr", {}, el("td"), rest && el("th", { scope: "col" }, "At rest"), columns.map(heading))),
+      el("thead", {}, el("tr", {}, el("td"), given.map(([title]) => el("th", { scope: "col" }, title)), columns.map(heading))),
       el("tbody", {}, names.map(row)),
     ),
     hint(

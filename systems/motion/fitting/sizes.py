@@ -73,6 +73,9 @@ def typical_values(
         if variable := motion.coefficients.get(name):
             tree, own = motion.rates[variable], states[variable]
             term = np.nan_to_num(evaluate(tree, {**values, name: 2.0}) - evaluate(tree, values))
+            if variable in motion.observables:
+                sizes[name] = _rms(own) / np.float64(_rms(term))
+                continue
             sizes[name] = _CHANGES_A_RUN / points[DURATION].max() * own.std() / np.float64(_rms(term))
             # A term that feeds its own variable would blow a run up before the first step.
             feeding = (term * own).mean() / np.float64(_rms(term) * _rms(own))

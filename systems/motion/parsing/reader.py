@@ -5,7 +5,7 @@ derivatives into hidden variables.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ....equations import (
     EquationError,
@@ -26,7 +26,7 @@ from ....equations.names import normalize_name
 from ....equations.tree_utils import is_op, joined, negated
 from ....errors import MistakeError
 from ..system.integrator import Tolerance
-from ..system.law import DURATION, TIME, Motion
+from ..system.law import DURATION, TIME, Motion, observables_of, variables_of
 from .statements import Placeholders, Sides, Symbol, plain_name, statements
 
 MAX_HIDDEN = 6
@@ -77,9 +77,10 @@ class Reader:
     """
 
     def __init__(self, text: str, names: Names, unstated: Iterable[str] = ()) -> None:
-        self._names = names
+        self.observables = observables_of(names)
+        self._names = names = Names(names.inputs, variables_of(names), names.constants)
         self._controls = tuple(name for name in names.inputs if name not in (*names.outputs, DURATION))
-        self._text = Placeholders(text, {*names.inputs, *names.constants})
+        self._text = Placeholders(text, {*names.inputs, *names.constants, *self.observables})
         marked = self._text.marked()
         self._variables: dict[str, str] = {}
         """The name that each variable goes by, from each normalized spelling."""
@@ -97,7 +98,7 @@ class Reader:
 
     @property
     def _example(self) -> str:
-        first = self._names.outputs[0]
+        first, *_ = (*self._names.outputs, "h")
         return f"{Symbol(first, 1)} = -0.5*{first} + 1"
 
     def variable(self, spelling: str) -> str:
@@ -119,7 +120,13 @@ class Reader:
         self._variables = {normalize_name(name): name for name in names.outputs}
         spelled = {normalize_name(symbol.name) for symbol in symbols}
         for symbol in symbols:
-            if (key := normalize_name(symbol.name)) not in self._variables:
+            if (key := normalize_name(symbol.name)) in map(normalize_name, self.observables):
+                raise MistakeError(
+                    "not_an_equation",
+                    f"{symbol.name} is a function of the variables, so it has no rate or start. "
+                    f"Write {symbol.name} = …, with hidden variables if need be.",
+                )
+            if key not in self._variables:
                 if key == TIME or names.candidates(symbol.name, any_case=False):
                     raise MistakeError(
                         "unknown_name",
@@ -138,7 +145,11 @@ class Reader:
         """The symbol that a name in a tree stands for, or else the name."""
         if symbol := self._text.symbols.get(name):
             return symbol._replace(name=self.variable(symbol.name))
-        is_taken = name in self._names.constants or name in self._names.inputs or self._is_variable(name)
+        is_taken = (
+            name in self._names.constants
+            or name in (*self._names.inputs, *self.observables)
+            or self._is_variable(name)
+        )
         if not is_taken and (start := _AT_START.fullmatch(name)) and self._is_variable(start["name"]):
             return Symbol(self.variable(start["name"]), 0, is_start=True)
         return name
@@ -158,7 +169,14 @@ class Reader:
     def _known(self) -> Names:
         """All names that a side may use."""
         lefts = (plain_name(line.left) for line in self._statements)
-        taken = (*self.orders, *self._controls, TIME, *self._names.constants, *self._text.symbols)
+        taken = (
+            *self.orders,
+            *self.observables,
+            *self._controls,
+            TIME,
+            *self._names.constants,
+            *self._text.symbols,
+        )
         starts = (f"{name}_0" for name in self.orders)
         known = {normalize_name(name): name for name in (*starts, *filter(None, lefts), *taken)}
         return Names(tuple(dict.fromkeys((*taken, *known.values()))), ())
@@ -255,6 +273,11 @@ class Reader:
             for each in (*rates, *starts)
             if each not in self.given
         ]
+        if unstated := [f"{name} = …" for name in self.observables if name not in self.given]:
+            raise MistakeError(
+                "missing_field",
+                f"An output that cannot be set needs a formula. Add: {'; '.join(unstated + lines)}",
+            )
         if lines:
             raise MistakeError(
                 "missing_field",
@@ -280,7 +303,9 @@ class Reader:
         starts = {
             self._state(each): self._value(each, True)[0] for each in states[len(self._names.outputs) :]
         }
-        motion = Motion(rates, starts, constants, _CLAIM_TOLERANCE, _CLAIM_WORK)
+        rates |= {name: self._value(name, False)[0] for name in self.observables}
+        rates = {name: rates[name] for name in (*self._names.outputs, *self.observables, *starts)}
+        motion = Motion(rates, starts, constants, _CLAIM_TOLERANCE, _CLAIM_WORK, observables=self.observables)
         parts = sum(1 for tree in motion.sides.values() for _ in walk(tree))
         if parts > MAX_NODES or len(motion.tape.operations) > MAX_OPERATIONS:
             raise MistakeError("too_large", f"The rates may take at most {MAX_OPERATIONS} operations.")
@@ -291,13 +316,15 @@ def _as_lines(text: str, names: Names) -> str:
     """Rewrite a Python function for `solve_ivp` or `odeint` as a line for each rate. Other text stays."""
     inputs = tuple(name for name in names.inputs if name != DURATION)
     try:
-        rates = read_rates(text, Names(inputs, names.outputs, names.constants), TIME)
+        rates = read_rates(text, Names(inputs, variables_of(names), names.constants), TIME)
     except EquationError as error:
         raise MistakeError(error.code, str(error)) from None
     return text if rates is None else "\n".join(f"{name}' = {to_text(rate)}" for name, rate in rates.items())
 
 
-def read_lines(reader: type[Reader], text: str, names: Names, constants: Mapping[str, float]) -> Motion:
+def read_lines(
+    reader: Callable[[str, Names], Reader], text: str, names: Names, constants: Mapping[str, float]
+) -> Motion:
     try:
         return reader(text, names).motion(constants)
     except RecursionError:

@@ -79,7 +79,9 @@ class Rates:
         """The least difference in a rate that shows. For a hidden variable it scales with its size."""
         world = self._world
         unseen = UNSEEN * world.noise / (_TELLING_TIME * world.input(DURATION).high)
-        if name in self._law.starts:
+        if name in self._law.observables:
+            unseen = UNSEEN * world.noise
+        elif name in self._law.starts:
             graded = graded_runs(world)
             unseen *= rms(self._courses[name]) / (rms(graded.truth[:, graded.is_safe]) or 1.0)
         return unseen + SAME_RUNS * rms(truth) or 1e-100

@@ -126,7 +126,7 @@ def _graded(key: WorldKey[Motion]) -> GradedRuns:
     world, tolerance = key.world, tolerance_of(key.world)
     law = world.law if world.law.constants else _with_shared_constants(world.law)
     points, count = held_out_points(world, RUNS), len(law.measured)
-    starts = np.array([points[name] for name in law.measured])
+    starts = np.array([*law.initial(points).values()][:count])
     states, jacobian, slips = _explored(law, points, tolerance)
     truth, misses = states[:count], slips[:count]
     whole_movement: dict[int, Array] = {}

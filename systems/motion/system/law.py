@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ....equations import Array, Names, Node, Num, Values, Var, substitute, to_text
+from ....equations import Array, Names, Node, Num, Values, Var, evaluate, substitute, to_text
 from ....equations.tree import OPERATIONS
 from ....equations.tree_utils import is_op
 from ....models import Form
-from ...apparatus import Output
+from ...apparatus import Output, greek_outputs
 from ...dice import digest
 from ...system import System, Typeset
 from .integrator import ComputeBudget, Runs, Tolerance, integrate
@@ -31,6 +31,21 @@ def start_of(name: str) -> str:
     return f"{name}(0)"
 
 
+def variables_of(names: Names) -> tuple[str, ...]:
+    """The outputs that an experiment can set."""
+    return tuple(name for name in names.outputs if name in names.inputs)
+
+
+def observables_of(names: Names) -> tuple[str, ...]:
+    """The outputs that it cannot, because they are functions of the variables. They are the last outputs."""
+    return tuple(name for name in names.outputs if name not in names.inputs)
+
+
+def left_sides(names: Names) -> list[str]:
+    """Of a claim's line for each output."""
+    return [*map(rate_of, variables_of(names)), *observables_of(names)]
+
+
 def columns(points: Sequence[Mapping[str, float]]) -> dict[str, Array]:
     return {name: np.array([point[name] for point in points]) for name in points[0]}
 
@@ -47,7 +62,7 @@ class Motion(System):
     """A law or a claim. Its inputs are each measured variable's start, any controls, and `duration`."""
 
     rates: Mapping[str, Node]
-    """The rates of the measured variables in the order of the outputs, and then of the hidden ones."""
+    """The right sides of the outputs in their order, and then of the hidden variables."""
     starts: Mapping[str, Node] = field(default_factory=dict)
     """The starts of the hidden variables. Here the name of a measured one stands for its start."""
     constants: Mapping[str, float] = field(default_factory=dict)
@@ -57,6 +72,8 @@ class Motion(System):
     """The compute budget of one experiment."""
     runs_in_lockstep: bool = False
     """Whether it is screened under the prices of `lockstep.py`."""
+    observables: tuple[str, ...] = ()
+    """The outputs that are functions of the variables. Their right side in `rates` is their value."""
 
     @cached_property
     def measured(self) -> tuple[str, ...]:
@@ -73,7 +90,32 @@ class Motion(System):
     @cached_property
     def tape(self) -> Tape:
         """The rates, compiled for the integrator. Time is one more variable, the last."""
-        return Tape([*self.rates, TIME], [*self.rates.values(), Num(1.0)])
+        return Tape([*self.rates, TIME], [*self.derivatives.values(), Num(1.0)])
+
+    @property
+    def derivatives(self) -> dict[str, Node]:
+        """`rates`, with 0 for each observable. The integrator leaves its row to `observe`."""
+        return {**self.rates, **dict.fromkeys(self.observables, Num(0.0))}
+
+    def observe(self, states: Array, values: Values, gaps: Array) -> None:
+        """Fill in the observables' rows. `values` and `gaps` are as in `integrate`."""
+        if self.observables:
+            rows = dict(zip(self.rates, states, strict=True))
+            known = {name: np.expand_dims(each, -1) for name, each in values.items()}
+            known |= {**rows, TIME: gaps.cumsum(axis=1)}
+            for name in self.observables:
+                # The second term keeps the NaN of a run that cannot be followed.
+                rows[name][:] = self.rates[name].compute(known, OPERATIONS) + 0 * rows[name]
+
+    @np.errstate(all="ignore")
+    def initial(self, points: Values) -> dict[str, Array]:
+        """Each variable and observable as the runs begin."""
+        values = {**self.constants, **points, TIME: 0.0}
+        values |= {name: evaluate(tree, values) for name, tree in self.starts.items()}
+        return {
+            name: evaluate(self.rates[name] if name in self.observables else Var(name), values)
+            for name in self.rates
+        }
 
     def runs(
         self,
@@ -111,9 +153,12 @@ class Motion(System):
         shape = np.broadcast_shapes((1, 1), *{np.shape(each) for each in values.values()})
         start = np.zeros((len(self.rates) + 1, *shape))
         for index, name in enumerate(self.rates):
-            start[index] = self.starts.get(name, Var(name)).compute(values, OPERATIONS)
+            if name not in self.observables:
+                start[index] = self.starts.get(name, Var(name)).compute(values, OPERATIONS)
         gaps = np.repeat(points[DURATION][:, None] / samples, samples, axis=1)
-        return integrate(self.tape, values, start, gaps, tolerance, budget or ComputeBudget(WORK), anchors)
+        found = integrate(self.tape, values, start, gaps, tolerance, budget or ComputeBudget(WORK), anchors)
+        self.observe(found.states, values, gaps)
+        return found
 
     def at_each(self, points: Sequence[Mapping[str, float]]) -> list[list[float]]:
         if not points:
@@ -133,10 +178,13 @@ class Motion(System):
         ends: Array = self.runs(flat, self.tolerance, samples=1)[output, 0]
         return ends.reshape(grids[0].shape)
 
+    def left_side(self, name: str) -> str:
+        return name if name in self.observables else rate_of(name)
+
     @property
     def sides(self) -> dict[str, Node]:
         """Each right side, by its left."""
-        rates = {rate_of(name): tree for name, tree in self.rates.items()}
+        rates = {self.left_side(name): tree for name, tree in self.rates.items()}
         return rates | {start_of(name): tree for name, tree in self.starts.items()}
 
     def with_constants(self, constants: Mapping[str, float]) -> "Motion":
@@ -181,11 +229,16 @@ class Motion(System):
     def renamed(self, inputs: Mapping[str, str]) -> "Motion":
         hidden = {name: f"h{index + 1}" for index, name in enumerate(self.starts)}
         numbered = {name: f"c{index + 1}" for index, name in enumerate(self.constants)}
-        names = {**inputs, **hidden, **numbered}
+        observed = {
+            name: each.name
+            for name, each in zip(self.observables, greek_outputs(len(self.observables)), strict=True)
+        }
+        names = {**observed, **inputs, **hidden, **numbered}
         moved = self.substituted({old: Var(new) for old, new in names.items()})
         return replace(
             self,
             rates={names[name]: tree for name, tree in moved.rates.items()},
             starts={names[name]: tree for name, tree in moved.starts.items()},
             constants={names[name]: value for name, value in self.constants.items()},
+            observables=tuple(names[name] for name in self.observables),
         )

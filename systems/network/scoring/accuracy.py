@@ -11,9 +11,10 @@ from ...system import System
 from ...world import World
 from ..system import Network
 from .influences import Tally, tally
-from .predictions import TOLERANCE, graded_clamps, log_change
+from .predictions import graded_clamps, log_levels, tolerance_of
 
 PREDICTION, INFLUENCES = "prediction", "influences"
+RUBRIC: Mapping[str, float] = {PREDICTION: 0.55, INFLUENCES: 0.35, "efficiency": 0.10, "calibration": 0.0}
 _WELL_PREDICTED = 0.1
 _EXACT = 1e-3  # Integration and rounded constants leave a smaller error.
 
@@ -27,7 +28,9 @@ class NetworkMeasurement(Measurement):
 
     @property
     def shares(self) -> dict[str, float]:
-        return {PREDICTION: fmean(map(error_credit, self.errors.values())), INFLUENCES: self.influences.f1}
+        prediction, counts = fmean(map(error_credit, self.errors.values())), self.influences
+        # If the law has no influence, an empty claim would have them all right.
+        return {PREDICTION: prediction, INFLUENCES: counts.f1 * (1.0 if counts.found else prediction)}
 
     def cause(self, component: str) -> str:
         if component == INFLUENCES:
@@ -59,13 +62,16 @@ def _finding(errors: Mapping[str, float], counts: Tally) -> str:
 @np.errstate(all="ignore")
 def measure(world: World[Network], claim: System) -> NetworkMeasurement:
     graded, network = graded_clamps(world), claim if isinstance(claim, Network) else None
-    claimed = np.full_like(graded.changes, np.nan)
-    if network:
-        claimed = log_change(network, network.courses(graded.runs, TOLERANCE)[:, 0])
-    misses = ((claimed - graded.changes) ** 2).mean(axis=2)
-    by_species = zip(world.law.rest, graded.errors(misses).tolist(), graded.is_graded, strict=True)
-    errors, counts = {name: error for name, error, counts in by_species if counts}, tally(world, network)
-    mean, is_same = fmean(errors.values()), max(errors.values()) <= _EXACT
+    claimed = np.full_like(graded.levels, np.nan)
+    if network and graded.runs:
+        claimed = log_levels(network.conditions, network.courses(graded.runs, tolerance_of(network))[:, 0])
+    found = graded.errors((claimed - graded.levels) ** 2).tolist()
+    by_output = zip(world.law.outputs, found, graded.is_graded, strict=True)
+    # Where nothing responds there is nothing to discover, so no claim earns anything.
+    errors = {name: error for name, error, counts in by_output if counts} or dict.fromkeys(
+        world.law.outputs, 1.0
+    )
+    counts, mean, is_same = tally(world, network), fmean(errors.values()), max(errors.values()) <= _EXACT
     return NetworkMeasurement(
         [[1 - min(1.0, error) ** 2] for error in errors.values()],
         mean,

@@ -1,7 +1,7 @@
 """Finds a network's signed direct influences from its behaviour, and compares a claim's with the law's.
 
-To test whether a source influences a target, every other visible species is held at rest, the source is held
-at a series of levels, and the target is watched. So a hidden species counts by what it does.
+To test whether a source influences a target, every other visible species is held at its typical level, the
+source is held at a series of levels, and the target is watched. So a hidden species counts by what it does.
 """
 
 from collections import Counter
@@ -15,7 +15,7 @@ from ...panels import Verdict
 from ...world import World, WorldKey
 from ..clamps import Clamps
 from ..system import Network
-from .predictions import GRADED_FACTOR, GRADED_TIMES, TOLERANCE, log_change
+from .predictions import GRADED_FACTOR, log_levels, tolerance_of
 
 CLEAR = 0.1  # An influence changes the target's log level by at least this much.
 _FAINT = CLEAR / 3  # A claimed influence is not invented if the law has this much of it.
@@ -35,26 +35,23 @@ Strengths: TypeAlias = Mapping[Influence, float]
 
 def strengths(network: Network) -> Strengths:
     """For each sign, the largest change in the target's log level between two levels of the source."""
-    rest, species = network.rest, [*network.rest]
+    conditions, outputs = network.conditions, network.outputs
     pairs = [(source, target) for target, sources in network.regulators.items() for source in sources]
     if not pairs:
         return {}
-    runs = [
-        Clamps(
-            {name: rest[name] for name in rest if name != target} | {source: rest[source] * each},
-            {},
-            (),
-            GRADED_TIMES,
-        )
-        for source, target in pairs
-        for each in _MULTIPLES
-    ]
-    changes = log_change(network, network.courses(runs, TOLERANCE)[:, 0])
-    changes = changes.reshape(len(species), len(pairs), len(_MULTIPLES), -1)
+
+    def run(source: str, target: str, multiple: float) -> Clamps:
+        hold = conditions.species | {source: conditions.typical[source] * multiple}
+        start = {target: hold.pop(target)} if target in hold else {}
+        return Clamps(hold, start, (), conditions.graded_times)
+
+    runs = [run(*pair, each) for pair in pairs for each in _MULTIPLES]
+    changes = log_levels(conditions, network.courses(runs, tolerance_of(network))[:, 0])
+    changes = changes.reshape(len(outputs), len(pairs), len(_MULTIPLES), -1)
     found = {}
     for at, (source, target) in enumerate(pairs):
         for sign in (1, -1):
-            signed = sign * changes[species.index(target), at]
+            signed = sign * changes[outputs.index(target), at]
             rises = signed - np.fmin.accumulate(signed, axis=0)
             found[Influence(source, target, sign)] = float(np.nan_to_num(rises, posinf=0.0).max())
     return found
@@ -109,6 +106,9 @@ def _f1(found: int, true: int, claimed: int) -> float:
 def tally(world: World[Network], claim: Network | None) -> Tally:
     law, true = world.law, true_strengths(world)
     counts = Counter(verdicts(true, strengths(claim) if claim else {}).values())
-    signs, pairs = Counter(each.sign for each in clear_ones(true)), len(law.rest) * (len(law.rest) - 1)
+    signs, pairs = (
+        Counter(each.sign for each in clear_ones(true)),
+        len(law.conditions.species) * (len(law.outputs) - 1),
+    )
     guessed = (max(_f1(1, signs.total(), 1), _f1(count, signs.total(), pairs)) for count in signs.values())
     return Tally(counts["found"], counts["missed"], counts["invented"], max(guessed, default=0.0))
