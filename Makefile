@@ -40,7 +40,7 @@ dev: $(VENV)/.dev
 trainers: $(VENV)/.trainers
 
 pins: dev
-	$(call pin,requirements.txt,the server)
+	$(call pin,requirements.txt,the server,--extra sbml)
 	$(call pin,requirements-dev.txt,the tests and checks,--group dev -c $(VENV)/requirements.txt)
 
 pin = $(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate --upgrade pyproject.toml \

@@ -6,12 +6,13 @@ import shutil
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from importlib.metadata import requires, version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ...errors import OptionsError, ScienceEnvError
-from ...universes import Registry, Task
-from ...universes.files.reader import world_files
+from ...errors import OptionsError
+from ...universes import Task
+from ...universes.files.reader import read_world_file, world_files
 from ...universes.plugins import installed_tasks
 from ...universes.settings import WorldSettings
 from .layout import OPTIONS_FILE, SECRET_FILE, WORLDS_FOLDER
@@ -33,22 +34,24 @@ def _copy_package(target: Path) -> None:
             shutil.copytree(path, target / path.name, ignore=shutil.ignore_patterns("__pycache__", ".*"))
 
 
-def _pins() -> list[str]:
-    """The package's own dependencies, in the versions that are installed here."""
+def _pins(has_worlds: bool) -> list[str]:
+    """The package's dependencies, in the versions that are installed here. World files may need libsbml."""
     needed = (_REQUIREMENT.match(each) for each in requires("science-env") or () if "extra ==" not in each)
-    return [f"{each[0]}=={version(each[1])}" for each in needed if each]
+    pins = [f"{each[0]}=={version(each[1])}" for each in needed if each]
+    if has_worlds and find_spec("libsbml"):
+        pins.append(f"python-libsbml=={version('python-libsbml')}")
+    return pins
 
 
 def _copy_worlds(source: Path, target: Path) -> None:
+    """Copy the world files, and the models and tables that they name."""
     target.mkdir()
     for path in world_files(source):
-        shutil.copyfile(path, target / path.name)
-    try:
-        Registry(target)
-    except ScienceEnvError as error:
-        raise OptionsError(
-            f"The world files of {source} do not load apart from their folder, so use --url. {error}"
-        ) from None
+        for name in (Path(path.name), *read_world_file(path).document.links):
+            if name.is_absolute() or ".." in name.parts:
+                raise OptionsError(f"{path} names {name}. Give a path within its folder, or use --url.")
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, target / name)
 
 
 def refuse_installed_tasks(tasks: Iterable[Task]) -> None:
@@ -70,7 +73,7 @@ def write_lab_context(folder: Path, settings: WorldSettings, options: Mapping[st
     _copy_package(folder / "package" / "science_env")
     files = {
         "Dockerfile": render("laboratory.Dockerfile", has_worlds=bool(settings.worlds)),
-        "requirements.txt": "\n".join(_pins()) + "\n",
+        "requirements.txt": "\n".join(_pins(bool(settings.worlds))) + "\n",
         "package/pyproject.toml": render("package.toml"),
         OPTIONS_FILE: json.dumps(options),
     }

@@ -15,9 +15,8 @@ class Units:
     def __init__(self, observation: Observation) -> None:
         metadata, species = observation.metadata, observation.available_inputs
         self._is_steady = "rest" in metadata
-        self.typical: dict[str, float] = {
-            name: metadata.get("rest", metadata.get("typical"))[name] for name in species
-        }
+        levels = metadata["rest" if self._is_steady else "typical"]
+        self.typical: dict[str, float] = {name: levels[name] for name in species}
         self.duration: float = metadata.get("duration", STEADY_DURATION)
         self.rest = self.typical if self._is_steady else dict.fromkeys(species, 1.0)
         """The typical levels in these units."""

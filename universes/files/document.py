@@ -42,6 +42,8 @@ class Document:
         """With `text`, that stands for the file's content."""
         self._path = path
         self._lines: dict[Location, int] = {}
+        self.links: set[Path] = set()
+        """The other files that it names, as it names them."""
         try:
             self._source = self._text() if text is None else text
             self._check_nesting(self._source)
@@ -149,6 +151,7 @@ class Document:
 
     def linked(self, field: str, name: str, max_bytes: int) -> tuple[Path, bytes]:
         """The path and the content of a file that a field names, relative to this one."""
+        self.links.add(Path(name))
         path = self._path.parent / name
         try:
             return path, read_limited(path, max_bytes)

@@ -1,7 +1,7 @@
 """Turns libsbml's tree of a MathML formula into an expression tree, in the model's own ids."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -48,7 +48,7 @@ def _power(base: Node, exponent: Node) -> Node:
     return _op("pow", base, exponent)
 
 
-_BUILDERS: Mapping[str, Callable[..., Node]] = {
+_BUILDERS: Mapping[str, Any] = {
     "plus": lambda *args: joined("add", [*args] or [Num(0.0)]),
     "minus": lambda *args: joined("add", [*args[:-1], negated(args[-1])]),
     "times": lambda *args: joined("mul", [*args] or [_ONE]),
@@ -64,7 +64,7 @@ _BUILDERS: Mapping[str, Callable[..., Node]] = {
     "piecewise": _piecewise,
     "and": lambda *args: joined("and", [*map(as_condition, args)] or [_ONE]),
     "or": lambda *args: joined("or", [*map(as_condition, args)] or [Num(0.0)]),
-    "xor": lambda *args: reduce(_xor, args, Num(0.0)),
+    "xor": lambda *args: reduce(_xor, (Num(0.0), *args)),
     "not": lambda x: _op("not", as_condition(x)),
     "implies": lambda premise, result: _op("or", _op("not", as_condition(premise)), as_condition(result)),
 }

@@ -18,7 +18,7 @@ def libsbml() -> Any:
     try:
         return importlib.import_module("libsbml")
     except ImportError:
-        raise WorldFileError("Reading SBML needs the extra `sbml`: pip install 'science-env[sbml]'") from None
+        raise WorldFileError("Reading SBML needs the extra `sbml`: in a clone, pip install '.[sbml]'") from None
 
 
 def _check_xml(text: str) -> None:
