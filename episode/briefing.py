@@ -25,7 +25,7 @@ def _error_rules(apparatus: Apparatus, instrument: Instrument) -> str:
     """The sentences on how log scales and relative noise change the grade."""
     relative = apparatus.kind.relative_error_rule if "relative" in instrument.facts else ""
     is_log = any(each.is_log for each in apparatus.inputs)
-    decades = "The law must hold in every decade of a log scale." if is_log else ""
+    decades = apparatus.kind.log_scale_rule if is_log else ""
     return " ".join(filter(None, (relative, decades)))
 
 

@@ -158,7 +158,8 @@ class Episode:
     @property
     def weight(self) -> int:
         """Roughly how many bytes of memory it holds."""
-        return _BYTES_EMPTY + len(self.records[0]) + self._calls_weight + self._notebook.weight
+        fixed = _BYTES_EMPTY + len(self.records[0]) + self._world.law.weight
+        return fixed + self._calls_weight + self._notebook.weight
 
     def follow(self, records: Sequence[bytes]) -> None:
         """Catch up with steps taken elsewhere. Their readings, fits and rewards stand as recorded."""
@@ -318,8 +319,10 @@ class Episode:
             raise MistakeError(
                 "no_probes_left", f"That is {len(probes)} experiments, and there was room for {left}."
             )
+        every = [*self._notebook.probes, *probes]
         readings = [
-            self._world.read(self._instrument, probe, place) for place, probe in enumerate(probes, taken)
+            self._world.read(self._instrument, probe, every[:place])
+            for place, probe in enumerate(probes, taken)
         ]
         for number, values in enumerate(readings, 1):
             if not all(map(math.isfinite, values)):

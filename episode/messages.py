@@ -29,14 +29,22 @@ def _numbers(rows: Sequence[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
 
 
-def reading_message(
+def _values(
     apparatus: Apparatus, instrument: Instrument, probe: Mapping[str, float], reading: Sequence[float]
 ) -> str:
-    """One experiment's reading, with a mark if the sensor was saturated."""
+    """One experiment's values, with a mark if the sensor was saturated."""
     text = apparatus.kind.reading_message(apparatus, probe, reading)
     if not (ends := sorted(set(filter(instrument.is_saturated, reading)))):
         return text
     return f"{text} (saturated{' at ' + ' and '.join(map(repr, ends)) if len(reading) > 1 else ''})"
+
+
+def reading_message(
+    apparatus: Apparatus, instrument: Instrument, probe: Mapping[str, float], reading: Sequence[float]
+) -> str:
+    """One experiment's reading, with its settings if they may not be those that were asked for."""
+    text = _values(apparatus, instrument, probe, reading)
+    return f"At {_settings(apparatus, probe)}: {text}" if apparatus.kind.substitutes_probes else text
 
 
 def batch_message(
@@ -58,7 +66,7 @@ def given_message(apparatus: Apparatus, instrument: Instrument, log: Log) -> str
     """The readings of a passive episode."""
     pairs = zip(*log, strict=True)
     return "\n".join(
-        f"{_settings(apparatus, probe)}: {reading_message(apparatus, instrument, probe, values)}"
+        f"{_settings(apparatus, probe)}: {_values(apparatus, instrument, probe, values)}"
         for probe, values in pairs
     )
 

@@ -18,7 +18,7 @@ def given_readings(world: World, instrument: Instrument) -> Iterator[tuple[dict[
         key = world.key + b"passive" + bytes([design])
         for asked in kind_of(world).design(world.apparatus, key, world.par):
             probe = dict(world.law.actual_probe(asked, taken))
-            values = world.read(instrument, probe, len(taken))
+            values = world.read(instrument, probe, taken)
             if all(map(math.isfinite, values)):
                 yield probe, values
                 taken.append(probe)

@@ -22,7 +22,9 @@ _FLAT = 0.1  # A curve that varies by less than this share of its size needs mor
 _MARGIN, _FIRST_SHARE = 0.1, 0.7
 
 Curve: TypeAlias = list[float | None]
-Role: TypeAlias = Literal["law", "claim", "predictions", "readings", "archive"]
+Role: TypeAlias = Literal[
+    "law", "claim", "predictions", "readings", "archive", "visible", "held out", "predicted"
+]
 Verdict: TypeAlias = Literal["found", "missed", "invented"]
 _Pair: TypeAlias = tuple[System | None, System | None]
 
@@ -81,6 +83,8 @@ class Wording(BaseModel):
 
     error: str = Field("Error beyond the range", description="The result's `extrapolation_error`.")
     exact: str = Field("Exact form", description="The result's `exact_form`.")
+    law: str = Field("The hidden law", description="The heading of the law.")
+    no_law: str = Field("It cannot be written as an equation.", description="Said if it has no equations.")
     panels: str = "Shaded: the range that could be probed. The claim is graded beyond it too."
     held: str = Field(
         "The other inputs are set where the claim and the law differ most.",

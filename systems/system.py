@@ -78,6 +78,10 @@ class System(ABC):
         """The experiment that is run when one is asked for. A table of data gives its nearest unused row."""
         return asked
 
+    def observed(self, probe: Probe, earlier: Sequence[Probe]) -> list[float]:
+        """What an experiment gives the instrument to read. A table of data gives its next replicate."""
+        return self.at(probe)
+
     def regime_at(self, point: Mapping[str, float]) -> int | None:
         """The index of the regime that holds at a point, or None if the system has only one."""
         return None
@@ -100,6 +104,11 @@ class System(ABC):
     def source(self) -> str:
         """Any code that defines it and that `written` cannot show. It enters its task's fingerprint."""
         return ""
+
+    @property
+    def weight(self) -> int:
+        """Roughly how many bytes of data it holds, besides its equations."""
+        return 0
 
     @property
     def identity(self) -> str:

@@ -114,18 +114,20 @@ class World(Generic[_Law]):
             probes.append(self.law.actual_probe(each, probes))
         return probes[len(earlier) :]
 
-    def read(self, instrument: Instrument, settings: Probe, place: int) -> list[float]:
-        """Run an experiment and return its noisy reading.
+    def read(self, instrument: Instrument, settings: Probe, earlier: Sequence[Probe]) -> list[float]:
+        """Run an experiment after the `earlier` ones, and return its noisy reading.
 
-        The settings are in the order of the inputs. `place` is the number of experiments before this one.
+        The settings are in the order of the inputs.
         """
         return [
-            instrument.read(value, Occasion(self.key + _index_bytes(index), settings, place))
-            for index, value in enumerate(self.law.at(settings))
+            instrument.read(value, Occasion(self.key + _index_bytes(index), settings, len(earlier)))
+            for index, value in enumerate(self.law.observed(settings, earlier))
         ]
 
     def gives(self, instrument: Instrument, log: Iterable[tuple[Probe, Sequence[float]]]) -> bool:
         """Whether this world reproduces an episode's stored readings, up to rounding."""
+        rows = list(log)
+        probes = [settings for settings, _ in rows]
         return all(
             math.isclose(
                 stored,
@@ -133,17 +135,18 @@ class World(Generic[_Law]):
                 rel_tol=_RELATIVE_TOLERANCE,
                 abs_tol=reading_slack(instrument, fresh),
             )
-            for place, (settings, reading) in enumerate(log)
-            for stored, fresh in zip(reading, self.read(instrument, settings, place), strict=True)
+            for place, (settings, reading) in enumerate(rows)
+            for stored, fresh in zip(reading, self.read(instrument, settings, probes[:place]), strict=True)
         )
 
     def anonymous(self) -> "World[_Law]":
-        """The same world and readings under Greek letters, with no units or meanings."""
+        """The world under Greek letters, with no units or meanings, and in any disguise that its kind has."""
+        world: World[_Law] = self.law.kind.disguised(self)
         names = self.law.kind.anonymous_names(self.names)
         letters = dict(zip(self.names.inputs, names.inputs, strict=True))
-        inputs = tuple(replace(each, name=letters[each.name], unit="", meaning="") for each in self.inputs)
-        outputs, law = tuple(map(Output, names.outputs)), self.law.renamed(letters)
-        return replace(self, inputs=inputs, outputs=outputs, law=law, setting="", parameters={})
+        inputs = tuple(replace(each, name=letters[each.name], unit="", meaning="") for each in world.inputs)
+        outputs, law = tuple(map(Output, names.outputs)), world.law.renamed(letters)
+        return replace(world, inputs=inputs, outputs=outputs, law=law, setting="", parameters={})
 
 
 @dataclass(frozen=True)

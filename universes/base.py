@@ -149,5 +149,5 @@ class Task:
 
     @property
     def offers(self) -> list[str]:
-        """What a player may need of a task: its kind's name, and `fit` if there is a fitter."""
-        return [self.kind.name, *(["fit"] if self.kind.fits else [])]
+        """What a player may need of a task: its kind's names, and `fit` if there is a fitter."""
+        return [self.kind.name, *self.kind.also_offers, *(["fit"] if self.kind.fits else [])]

@@ -47,7 +47,7 @@ def _named(plan: Sequence[ResetOptions], secret: str) -> dict[str, ResetOptions]
 
 
 def _solution_files(settings: WorldSettings, options: ResetOptions, is_remote: bool) -> dict[str, str]:
-    """What Harbor's oracle agent runs. A law that is a Python function cannot be stated, and has none."""
+    """What Harbor's oracle agent runs. A law without equations, such as a Python function, has none."""
     world = settings.shared_registry().world(options)
     if not world.law.written(world.names):
         return {}

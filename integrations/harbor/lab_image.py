@@ -11,7 +11,7 @@ from typing import Any
 
 from ...errors import OptionsError, ScienceEnvError
 from ...universes import Registry, Task
-from ...universes.files.reader import world_files
+from ...universes.files.reader import read_world_file, world_files
 from ...universes.plugins import installed_tasks
 from ...universes.settings import WorldSettings
 from .layout import OPTIONS_FILE, SECRET_FILE, WORLDS_FOLDER
@@ -42,7 +42,14 @@ def _pins() -> list[str]:
 def _copy_worlds(source: Path, target: Path) -> None:
     target.mkdir()
     for path in world_files(source):
-        shutil.copyfile(path, target / path.name)
+        for name in (Path(path.name), *read_world_file(path).document.links):
+            if name.is_absolute() or ".." in name.parts:
+                raise OptionsError(
+                    f"{path} names {name}, which the laboratory's image would lack. Name a file inside "
+                    f"{source} by a relative path, or use --url."
+                )
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, target / name)
     try:
         Registry(target)
     except ScienceEnvError as error:

@@ -19,6 +19,8 @@ class Briefing:
     """When the law counts as found. It completes "give your confidence that …"."""
     relative_error_rule = "A miss counts as a share of the true value."
     """How errors are measured when the noise is relative."""
+    log_scale_rule = "The law must hold in every decade of a log scale."
+    """How errors are measured when an input has a log scale."""
     experiment_rule = "sets every input"
     """Completes "Each run_experiment … and returns a reading"."""
 

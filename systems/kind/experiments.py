@@ -26,6 +26,8 @@ class Experiments:
 
     sets_outputs = False
     """Whether an output is an input too, as where an experiment sets a variable's start."""
+    substitutes_probes = False
+    """Whether its laws may run another probe than was asked for, so that a reply must state which."""
     is_cheap = False
     """Whether an experiment takes well under a millisecond, so that a server needs no worker for it."""
     can_stall = False

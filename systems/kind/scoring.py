@@ -19,6 +19,8 @@ class Scoring(Generic[_Law, _Claim]):
 
     name: str
     """The kind's name, as `/tasks` lists it."""
+    also_offers: tuple[str, ...] = ()
+    """The names of other kinds whose players can play it too."""
 
     components: Mapping[str, str] = {}
     """Its own components of a standard rubric, with the briefing's words for each. `share` gives them."""
@@ -40,6 +42,10 @@ class Scoring(Generic[_Law, _Claim]):
     def verdicts(self, world: World[_Law], evidence: Evidence) -> Mapping[Statement, int]:
         """Check the statements in the agent's notes: 1 if true, -1 if false, and 0 if true but untested."""
         return {}
+
+    def disguised(self, world: World[_Law]) -> World[_Law]:
+        """What the prior `none` changes in a world besides its names, such as its units."""
+        return world
 
     def unfairness(self, world: World[_Law]) -> Iterator[str]:
         """Yield the reasons why an honest player could not find the law. A fair world has none."""

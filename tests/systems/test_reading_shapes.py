@@ -89,7 +89,7 @@ def test_every_value_of_a_long_reading_has_noise_of_its_own():
 def test_the_first_256_values_keep_the_noise_that_they_were_released_with():
     world, probe, instrument = ramp(), {"a": 300.0, "b": 0.0}, Gaussian(1.0)
     released = [instrument.read(2.0 * (at + 1), Occasion(bytes([at]), probe, 0)) for at in range(256)]
-    assert world.read(instrument, probe, 0)[:256] == released
+    assert world.read(instrument, probe, ())[:256] == released
 
 
 def test_a_law_may_have_more_inputs_than_there_are_letters():

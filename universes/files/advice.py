@@ -21,11 +21,15 @@ _FAINT, _MAX_FAINT = 3.0, 0.2
 _FAINT_ON_LOG, _MAX_FAINT_ON_LOG = 20.0, 0.05
 
 
+def spans_decades(low: float, high: float) -> bool:
+    return low > 0 and high >= _WIDE * low * (1 - 1e-9)
+
+
 def wants_log(entry: InputEntry) -> bool:
     """Whether a linear input spans so many decades that it should have a log scale."""
     low, high = entry.range
     is_positive = min([low, *chain(*entry.stretches())]) > 0
-    return entry.scale == "linear" and not entry.values and is_positive and high >= _WIDE * low * (1 - 1e-9)
+    return entry.scale == "linear" and not entry.values and is_positive and spans_decades(low, high)
 
 
 def _written(value: Any) -> str:

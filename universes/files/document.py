@@ -17,7 +17,7 @@ from .numerals import is_compact_list
 MAX_FILE_SIZE = 100_000
 _MAX_NESTING = 12
 _MAX_VALUES = 10_000  # In all, once aliases are expanded.
-_MAX_NAME_LENGTH = 40
+MAX_NAME_LENGTH = 40
 _MAX_FAULTS_SHOWN = 5
 Location: TypeAlias = tuple[str | int, ...]
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -41,6 +41,8 @@ class Document:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lines: dict[Location, int] = {}
+        self.links: set[Path] = set()
+        """The files that it has been found to name, as it names them."""
         try:
             self._source = self._text()
             self._check_nesting(self._source)
@@ -136,7 +138,7 @@ class Document:
         seen: list[str] = []
         for section, names in sections.items():
             for name in names:
-                if not name.isidentifier() or len(name) > _MAX_NAME_LENGTH:
+                if not name.isidentifier() or len(name) > MAX_NAME_LENGTH:
                     raise self.fault(
                         (section, name), "a name is letters, digits and _, starting with a letter"
                     )
@@ -149,6 +151,7 @@ class Document:
     def linked(self, field: str, name: str, max_bytes: int) -> tuple[Path, bytes]:
         """The path and the content of a file that a field names, relative to this one."""
         path = self._path.parent / name
+        self.links.add(Path(name))
         try:
             return path, read_limited(path, max_bytes)
         except WorldFileError as error:

@@ -9,9 +9,13 @@ from .blueprint import Blueprint
 from .document import Document
 from .formulas import FormulaBlueprint
 from .motions import MotionBlueprint
+from .tables import TableBlueprint
 
 _SUFFIXES = (".yaml", ".yml")
-_BY_FIELD: Mapping[str, Callable[[Document], Blueprint[Any]]] = {"variables": MotionBlueprint}
+_BY_FIELD: Mapping[str, Callable[[Document], Blueprint[Any]]] = {
+    "data": TableBlueprint,
+    "variables": MotionBlueprint,
+}
 """The field that marks each kind of file. One with none of them has formulas."""
 
 

@@ -58,6 +58,7 @@ Number = Annotated[
 _Size = Annotated[Number, Field(ge=0)]
 _Span = Annotated[tuple[Number, Number], AfterValidator(_rising)]
 Text = Annotated[str, Field(max_length=2000)]
+ScaleWord = Annotated[Scale, BeforeValidator(_scale)]
 MaxSteps = Annotated[int | None, Field(ge=2, le=500)]
 
 
@@ -88,7 +89,7 @@ class _VisibleEntry(Entry):
 class InputEntry(_VisibleEntry):
     range: _Span = (0.0, 0.0)
     """With `values`, their ends."""
-    scale: Annotated[Scale, BeforeValidator(_scale)] = "linear"
+    scale: ScaleWord = "linear"
     integer: bool = False
     values: list[Number] = Field([], max_length=MAX_VALUES)
     beyond: Annotated[list[_Span] | None, BeforeValidator(_stretches), Field(max_length=2)] = None

@@ -78,11 +78,11 @@ function panels(comparison, log) {
   ];
 }
 
-/** `comparison` may be null while it is on its way. `noLaw` says why it has no law, if it has none. */
+/** `comparison` may be null while it is on its way. `noLaw` says why its law is withheld, if it is. */
 export function outcome({ comparison, log, noLaw, more, ...score }) {
   const statements = comparison && [
     statement("The claim", "claim", comparison.claim.length ? equations(comparison.claim) : hint("None was made.")),
-    statement("The hidden law", "law", comparison.law ? equations(comparison.law) : hint(noLaw)),
+    statement(comparison.wording.law, "law", comparison.law?.length ? equations(comparison.law) : hint(noLaw || comparison.wording.no_law)),
   ];
   // Diagrams say more at a glance than the equations do, so they take the place beside the score.
   const diagrams = comparison?.diagrams.length > 0 && diagramFigures(comparison.diagrams);

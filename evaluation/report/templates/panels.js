@@ -4,11 +4,11 @@ import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./c
 import { el, rowName, settings } from "./dom.js";
 
 // Traces with these roles set the range of an axis. A claim can widen it only a little.
-const TRUSTED = ["law", "readings", "archive"];
+const TRUSTED = ["law", "readings", "archive", "visible", "held out"];
 const MARKS = { readings: "●", archive: "◆", predictions: "○" };
 
 const colourOf = ({ role, run }, colour) =>
-  (run == null ? colour({ law: "accent", readings: "accent", archive: "soft" }[role] ?? "claim") : seriesColour(run));
+  (run == null ? colour({ law: "accent", readings: "accent", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
 
 const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
@@ -29,6 +29,9 @@ function styled(trace, hasClaim, log, colour) {
     law: line({ width: 3 }),
     claim: line({ width: 2.5, dash: "6px,5px" }),
     predictions: dots({ size: 15, symbol: "circle-open" }),
+    visible: dots({ size: 5, opacity: 0.6 }),
+    "held out": dots({ size: 6, symbol: "diamond" }),
+    predicted: dots({ size: 9, symbol: "circle-open" }),
     readings: { ...dots({ size: 9 }), hovertext: log.map((_, index) => rowName(log, index)) },
     archive: { ...dots({ size: 9, symbol: "diamond" }), hovertext: x.map((_, index) => `row ${index + 1}`) },
   };
@@ -57,7 +60,7 @@ function shading({ probed, input, x }, log, colour) {
     name: "probes", showlegend: false, x: log.map((row) => row.inputs[input]), y: log.map(() => 0.03), yaxis: "y2",
     mode: "markers", marker: { symbol: "line-ns-open", size: 10, color: colour("ink") }, hoverinfo: "x",
   };
-  const edges = probed.filter((at) => at > x[0] && at < x.at(-1));
+  const edges = probed.filter((at) => !x.length || (at > x[0] && at < x.at(-1)));
   return { ticks: [ticks], shapes: [{ ...band, fillcolor: colour("accent"), opacity: 0.09, line: { width: 0 } }, ...edges.map(edge)] };
 }
 

@@ -44,7 +44,9 @@ function describeWorld({ options, observation }) {
     byId("goal"),
     goal(observation, outputs),
     observation.metadata.passive && " You can run no experiments: use the readings that are given.",
-    ` Readings have noise of ±${noise}${instrument.fresh_noise ? ", anew at each repeat" : ""}.`,
+    instrument.measured
+      ? ` An experiment returns the nearest unused row of a table of real measurements, which scatter by about ±${noise}.`
+      : ` Readings have noise of ±${noise}${instrument.fresh_noise ? ", anew at each repeat" : ""}.`,
     warnings.length > 0 && ` Beware of ${new Intl.ListFormat("en").format(warnings)}.`,
   );
   fill(byId("description"), observation.description);

@@ -30,7 +30,7 @@ view((episode) => [episode.id, episode.observation.result], async (episode) => {
   byId("result").hidden = !result;
   if (!result) return fill(byId("result"));
   const rubric = taskOf(result)?.rubric ?? {};
-  const noLaw = "This server keeps its laws secret.";
+  const noLaw = !result.law && "This server keeps its laws secret.";
   const title = el("h2", { class: "offscreen" }, "Result");
   const parts = { result, rubric, message, causes: review?.causes, log, noLaw, more: afterword(episode) };
   const show = (comparison) => fill(byId("result"), title, outcome({ ...parts, comparison }));
@@ -44,7 +44,7 @@ view((episode) => [episode.id, episode.observation.result], async (episode) => {
       outputs: observation.available_outputs,
       metadata: observation.metadata,
       claim: result.claim,
-      law: result.law,
+      law: result.law?.equation ? result.law : null,
     };
     const comparison = await persist("lab/comparison", { body });
     if (shown()?.observation.result === result) show(comparison);
