@@ -33,6 +33,7 @@ HIGH_DEGREES = (5, 6, 8, 10, 12, 15)
 _LOW_DEGREES = (2, 3, 4)
 _MAX_BLIND_SCORE = 0.02
 _LENGTHS = 10_000, 100_000
+_EXPERIMENTS = 40
 _MAX_GROWTH = 13  # Ten times the rows, and room for sorting and for a noisy clock.
 
 Record = Mapping[str, Any]
@@ -168,7 +169,8 @@ def _costs(rows: int) -> Iterator[tuple[str, str, float]]:
         env, start = ScienceEnvironment(registry), time.process_time()
         for seed in range(10):
             env.reset(task_id="long", seed=seed)
-            env.step({"action_type": "run_experiment", "inputs": [{"u": 2, "v": 3}] * 40})
+            for _ in range(_EXPERIMENTS):
+                assert not env.step({"action_type": "run_experiment", "inputs": {"u": 5, "v": 5}}).error
             _score(env, "u/(2 + v)")
         yield "time for an episode", "ms", 100 * (time.process_time() - start)
         yield (

@@ -9,7 +9,7 @@ from ..system import System
 from .system import Rows, Table
 
 WORDING = Wording(
-    error="Error beyond the range, of a constant's",
+    error="Relative error beyond the range",
     panels="Shaded: the range that could be probed. The claim is graded on held-out rows, beyond it too.",
     held="The law is the published form, fitted to the rows that could be measured.",
     law="The reference",

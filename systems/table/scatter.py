@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...equations import Array
 
 _NEIGHBOURS_A_TERM = (1.5, 3, 8)  # The sizes of neighbourhood that are tried, for each term of a polynomial.
 _MAX_QUADRATIC_INPUTS = 4  # With more inputs, a quadratic has too many terms to be local.
+_MIN_INTERIOR = 0.5  # As a share of the rows.
 _RIDGE = 1e-8  # It keeps a fit solvable where the neighbours share their settings.
 
 
@@ -43,6 +45,12 @@ def _predictions(places: Array, values: Array) -> Iterator[Array]:
             yield solved[:, 0].astype(np.float64)
 
 
+def interior(places: Array) -> NDArray[np.bool_]:
+    """The rows at no end of a range, which others predict without extrapolating. All, if those are few."""
+    found = ((places.min(axis=0) < places) & (places < places.max(axis=0))).all(axis=1)
+    return found if found.mean() >= _MIN_INTERIOR else np.ones(len(places), dtype=bool)
+
+
 def scatter_residuals(places: Array, values: Array) -> Array:
     """What is left of each value once the other rows have predicted it as well as they can.
 
@@ -51,7 +59,7 @@ def scatter_residuals(places: Array, values: Array) -> Array:
         values: A row for each measurement, and a column for each output.
     """
     residuals = values - np.array(list(_predictions(places, values)))
-    best = np.abs(residuals).mean(axis=1).argmin(axis=0)
+    best = np.abs(residuals[:, interior(places)]).mean(axis=1).argmin(axis=0)
     found: Array = residuals[best, :, np.arange(values.shape[1])].T
     return found
 

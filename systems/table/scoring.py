@@ -21,7 +21,7 @@ from .scatter import rms, scatter_residuals
 from .system import Rows, Table
 
 TOLERANCE = 1.5  # An error of up to this multiple of the best earns everything.
-_FINEST = 1e-3  # No error under this share of the spread is asked for, however exact the rows are.
+_FINEST = 1e-3  # No error under this share of a constant's is asked for, however exact the rows are.
 # Brevity counts fully from the first of these shares of the points for the errors, and not under the second.
 _ACCURATE, _INACCURATE = 0.85, 0.6
 BASE_SYMBOLS, SYMBOLS_AN_INPUT = 8, 4  # Without a reference, a brief claim is no longer than this.
@@ -71,7 +71,7 @@ def scales_of(table: Table) -> list[Scales]:
         own = np.array([rms(table.misses(table.refitted, each)) for each in (table.inside, table.beyond)])
         best = np.where(own < constant, own, scatter)
     # Nobody is expected to extrapolate better than they interpolate.
-    best = np.maximum.accumulate(np.maximum(best, _FINEST * spread))
+    best = np.maximum.accumulate(np.maximum(best, _FINEST * constant))
     near, far = (map(Scale, best[part].tolist(), constant[part].tolist()) for part in range(2))
     return list(map(Scales, near, far, scatter[0].tolist()))
 

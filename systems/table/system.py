@@ -21,7 +21,7 @@ from ..dice import digest, rounded
 from ..formula.system import Law
 from ..instruments import Gaussian, Occasion
 from ..system import Probe, System, Typeset
-from .scatter import rms, scatter_residuals
+from .scatter import interior, rms, scatter_residuals
 
 _DIGITS = 12  # A rescaled value keeps so many, which drops the dust of floating point.
 _REFIT_WORK = 3e8  # In additions of single numbers. It takes about half a second at most.
@@ -111,8 +111,8 @@ class Table(System):
     @cached_property
     def scatter(self) -> Array:
         """Of each output, in the visible rows alone. With `is_log` it is relative."""
-        values = self.compared(self.visible.y)
-        found = rms(scatter_residuals(self.places(self.visible.x), values))
+        places, values = self._visible_places, self.compared(self.visible.y)
+        found = rms(scatter_residuals(places, values)[interior(places)])
         spread = values.std(axis=0)
         return np.maximum(found, _LEAST_SCATTER * np.where(spread > 0, spread, 1.0))
 

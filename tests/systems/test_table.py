@@ -117,8 +117,8 @@ def test_the_agent_reads_nothing_of_held_out_outputs_or_the_reference(registry, 
     for each in (registry, other):
         env, seen = opened(each, prior=prior)
         guess = hypothesis(f"a + b*{seen.available_inputs[0]}", constants=["a", "b"])
-        replies.append([seen, env.step(batch(seen, 20)), env.step(guess)])
-    assert replies[0] == replies[1]
+        replies.append([seen, env.step(batch(seen, 10)), env.step(guess)])
+    assert replies[0] == replies[1] and replies[0][-1].hypotheses[0].constants
     assert opened(registry, prior="full")[1].metadata["form"]["constants"] == ["a", "b"]
 
 
