@@ -194,7 +194,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.tables", description=__doc__)
     parser.add_argument("nist", type=Path, nargs="?", help="Without it, only the growth is measured.")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--plays", type=int, default=3, help="The seeds that the scientist plays.")
+    parser.add_argument("--plays", type=int, default=2, help="The seeds that the scientist plays.")
     arguments, findings = parser.parse_args(), Findings()
     for has_reference in (True, False) if arguments.nist else ():
         records = observed_sets(arguments.nist)
