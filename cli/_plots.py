@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..systems.panels import Curve, Panel
 
 _WIDTH, _HEIGHT = 78, 14
-_DOTS = {"readings": "•", "archive": "o"}  # Every other role is a line.
+_DOTS = {"visible": "•", "held out": "x", "predicted": "o"}  # Every other role is a line.
 
 
 def _series(panel: Panel) -> Iterator[tuple[str, Curve, Curve]]:
@@ -30,6 +30,10 @@ def drawn(panel: Panel) -> str:
         figure.ruler("x").scale("log")
     held = ", ".join(f"{name} = {value:g}" for name, value in panel.held.items())
     lines = figure.build().string(colorless=True).splitlines()
+    key = ", ".join(f"{_DOTS[each.role]} {each.role}" for each in panel.traces if each.role in _DOTS)
     return "\n".join(
-        [f"{panel.output} against {panel.input}{held and ', at '}{held}", *map(str.rstrip, lines)]
+        [
+            f"{panel.output} against {panel.input}{held and ', at '}{held}{key and f' ({key})'}",
+            *map(str.rstrip, lines),
+        ]
     )

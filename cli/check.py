@@ -10,12 +10,14 @@ from ..errors import WorldFileError
 from ..evaluation.tables import one_line
 from ..universes.files.blueprint import Blueprint
 from ..universes.files.reader import read_world_file, world_files
-from ..universes.files.sbml import template
+from ..universes.files.sbml.template import starting_file as file_for_model
+from ..universes.files.table.template import starting_file as file_for_table
 from ._plots import drawn
 
-_STARTING_FILES: Mapping[str, Callable[[Path], str]] = dict.fromkeys(
-    (".xml", ".sbml"), template.starting_file
-)
+_STARTING_FILES: Mapping[str, Callable[[Path], str]] = {
+    **dict.fromkeys((".xml", ".sbml"), file_for_model),
+    **dict.fromkeys((".csv", ".tsv"), file_for_table),
+}
 
 
 def _show_reference(blueprint: Blueprint[Any]) -> None:

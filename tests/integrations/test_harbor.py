@@ -30,6 +30,7 @@ from ..harbor_tasks import (
     unfinished_play,
 )
 from ..servers import Process, environment, free_port, http, server
+from ..universes.sbml.models import chain, folder_of
 
 WORLDS = "--task", "open_world", "--seeds", SEED, "--levels", "1,2", "--split", "test"
 COMMON_FILES = {
@@ -272,3 +273,14 @@ def test_collect_numbers_repeats_and_keeps_outages_out_of_the_scores(running, re
         science_env("collect", job, "--out", out)
     with pytest.raises(ScienceEnvError, match="holds no trial"):
         science_env("collect", tmp_path, "--out", tmp_path / "other.jsonl")
+
+
+def test_the_image_gets_the_model_that_a_world_file_names(tmp_path):
+    (worlds := tmp_path / "worlds").mkdir()
+    export(tmp_path / "out", "--task", "mine", "--seeds", 1, worlds=folder_of(worlds, chain()))
+    (copy,) = (tmp_path / "out").rglob("model.xml")
+    assert Registry(copy.parent).task("mine").fingerprint == Registry(worlds).task("mine").fingerprint
+    assert "python-libsbml==" in (copy.parents[1] / "requirements.txt").read_text()
+    (worlds / "mine.yaml").write_text(f"id: mine\nsbml: {worlds / 'model.xml'}\nduration: 4")
+    with pytest.raises(OptionsError, match="within its folder"):
+        lab_image._copy_worlds(worlds, tmp_path / "other")

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -30,6 +32,14 @@ def _stated(value: object) -> object:
     return {name: _stated(each) for name, each in value.items()} if isinstance(value, dict) else value
 
 
+class Link(NamedTuple):
+    """A field that names another file, whose content enters the task's fingerprint."""
+
+    field: str
+    name: str
+    max_bytes: int
+
+
 class Blueprint(ABC, Generic[_Law]):
     """A subclass is made from a `Document`, and raises `WorldFileError` if a field is wrong."""
 
@@ -39,22 +49,26 @@ class Blueprint(ABC, Generic[_Law]):
     rubric = STANDARD_RUBRIC
     fit = False
 
-    def __init__(self, document: Document, file: TaskFields, max_steps: int, linked: bytes = b"") -> None:
-        """`linked` is a hash of any file that this one names. It enters the task's fingerprint."""
-        self.document, self.file, self._linked = document, file, linked
-        self.max_steps = max_steps
+    def __init__(
+        self, document: Document, file: TaskFields, max_steps: int, link: Link | None = None
+    ) -> None:
+        self.document, self.file, self.max_steps, self._link = document, file, max_steps, link
+        self._link_hash = sha256(document.linked(*link)[1]).hexdigest() if link else ""
 
     @property
     def par(self) -> int:
         """Two thirds of the possible experiments."""
         return max(1, 2 * (self.max_steps - 1) // 3)
 
-    def _linked_again(self, field: str, name: str, max_bytes: int) -> bytes:
-        """The linked file's content. It is read when needed, so that a folder's are not all in memory."""
-        path, data = self.document.linked(field, name, max_bytes)
-        if digest(data) != self._linked:
-            raise self.document.fault((field,), f"{path} has been edited since the start, so start again")
-        return data
+    def _linked_file(self) -> tuple[Path, bytes]:
+        """The linked file. It is read again when needed, so that a folder's are not all in memory."""
+        assert self._link
+        path, data = self.document.linked(*self._link)
+        if sha256(data).hexdigest() != self._link_hash:
+            raise self.document.fault(
+                (self._link.field,), f"{path} has changed since this process started. Restart it"
+            )
+        return path, data
 
     @abstractmethod
     def _prepare(self) -> None:
@@ -124,5 +138,5 @@ class Blueprint(ABC, Generic[_Law]):
             screened=False,
             has_splits=self.has_splits,
             # As it was read, so that comments and layout do not count. The order of names decides the draws.
-            source=repr(_stated(self.file)) + self._linked.hex(),
+            source=repr(_stated(self.file)) + self._link_hash,
         )

@@ -10,11 +10,13 @@ from .document import Document
 from .formulas import FormulaBlueprint
 from .motions import MotionBlueprint
 from .sbml.blueprint import SbmlBlueprint
+from .table.blueprint import TableBlueprint
 
 _SUFFIXES = (".yaml", ".yml")
 _BY_FIELD: Mapping[str, Callable[[Document], Blueprint[Any]]] = {
     "variables": MotionBlueprint,
     "sbml": SbmlBlueprint,
+    "data": TableBlueprint,
 }
 """The field that marks each kind of file. One with none of them has formulas."""
 

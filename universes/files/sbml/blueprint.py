@@ -12,14 +12,14 @@ from ....equations import Array
 from ....errors import MistakeError
 from ....models import stating
 from ....systems import Fresh, Gaussian, Input, Output, World
-from ....systems.dice import Dice, digest, rounded
+from ....systems.dice import Dice, rounded
 from ....systems.network import NETWORK
 from ....systems.network.clamps import Clamps
 from ....systems.network.plots import undisturbed
 from ....systems.network.scoring.accuracy import RUBRIC
 from ....systems.network.system import Network
 from ....systems.panels import Panel
-from ..blueprint import Blueprint
+from ..blueprint import Blueprint, Link
 from ..document import Document
 from ..schema import RelativeNoise, SbmlFile
 from .law import Translation
@@ -59,8 +59,7 @@ class SbmlBlueprint(Blueprint[Network]):
     def __init__(self, document: Document) -> None:
         file = document.validated(SbmlFile)
         document.check_names({"observables": file.observables}, {})
-        data = document.linked("sbml", file.sbml, MAX_BYTES)[1]
-        super().__init__(document, file, file.max_steps or _STEPS, digest(data))
+        super().__init__(document, file, file.max_steps or _STEPS, Link("sbml", file.sbml, MAX_BYTES))
 
     @property
     def has_splits(self) -> bool:
@@ -68,9 +67,7 @@ class SbmlBlueprint(Blueprint[Network]):
 
     @cached_property
     def translation(self) -> Translation:
-        # The model is read again, so that a folder of many is not all kept in memory.
-        data = self._linked_again("sbml", self.file.sbml, MAX_BYTES)
-        return Translation(data, self.document, self.file)
+        return Translation(self._linked_file()[1], self.document, self.file)
 
     @cached_property
     def _times(self) -> Array:

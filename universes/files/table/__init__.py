@@ -1,0 +1,1 @@
+"""World files with `data`, which name a table of measurements."""
