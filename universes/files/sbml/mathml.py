@@ -82,7 +82,8 @@ def _applied(name: str, args: list[Node]) -> Node:
     if name in _RELATIONS:
         return joined("and", [_op(_RELATIONS[name], *pair) for pair in pairwise(args)] or [_ONE])
     if name in _BUILDERS:
-        return _BUILDERS[name](*args)
+        built: Node = _BUILDERS[name](*args)
+        return built
     raise WorldFileError(f"it uses the function {quoted(name)}, which is not supported")
 
 
