@@ -5,16 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from ._summary import Layout, LayoutFlag, show
+from ._summary import Details, Layout, LayoutFlag, show
 
 
 def command(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Transcripts from `science-env eval`.")],
-    suite: Annotated[str | None, Option(help="Add this suite's headline, such as core-1.")] = None,
+    suite: Annotated[str | None, Option(help="Print this suite's scores, such as core-2.")] = None,
     style: LayoutFlag = Layout.TABLE,
+    details: Details = False,
 ) -> None:
     """Print runs' scores, and every two agents' difference on the worlds that both played."""
     from ..evaluation.identity import read_runs
 
-    if not show(read_runs(runs), style, suite, every_pair=True).agents:
+    if not show(read_runs(runs, for_statistics=True), style, suite, every_pair=True, details=details).agents:
         echo("No two agents finished a world under the same conditions, so none are compared.", err=True)

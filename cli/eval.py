@@ -10,7 +10,7 @@ from typer import Option
 from ..errors import OptionsError
 from ..players import BASELINES, BUILT_IN, make_player
 from ._options import Fitting, Passive
-from ._summary import Layout, LayoutFlag, show
+from ._summary import Details, Layout, LayoutFlag, show
 
 if TYPE_CHECKING:
     from ..evaluation.runs import Run
@@ -85,10 +85,11 @@ def command(
         Option("--workers", "-j", min=1, help="Episodes at once.", show_default="the cores; 8 for a model"),
     ] = None,
     style: LayoutFlag = Layout.TABLE,
+    details: Details = False,
     fit: Fitting = None,
     passive: Passive = False,
     repeats: Annotated[int, Option(min=1, help="Play each world so many times.")] = 1,
-    suite: Annotated[str | None, Option(help="A frozen set of test worlds, such as core-1.")] = None,
+    suite: Annotated[str | None, Option(help="A frozen set of test worlds, such as core-2.")] = None,
     token_budget: Annotated[
         int | None, Option(min=1, help="Start no model's episode once the run has used so many tokens.")
     ] = None,
@@ -149,7 +150,7 @@ def command(
         status = _INTERRUPTED
     finally:
         signal.signal(signal.SIGTERM, handler)
-    show(run.transcripts, style, suite, every_pair=False)
+    show(run.transcripts, style, suite, every_pair=False, details=details)
     if missing := len(run) - run.finished:
         if run.is_out_of_tokens:
             typer.echo(f"The run has used {run.tokens:,} tokens, which ends its --token-budget.", err=True)

@@ -115,7 +115,7 @@ def command(
         bool, Option("--keep-old-rules", help="With --from, also write episodes of an earlier grading.")
     ] = False,
     suite: Annotated[
-        str | None, Option(help="A frozen set of test worlds, such as core-1.", rich_help_panel=_HARBOR_PANEL)
+        str | None, Option(help="A frozen set of test worlds, such as core-2.", rich_help_panel=_HARBOR_PANEL)
     ] = None,
     agent_timeout: Annotated[
         int, Option(min=1, help="The seconds that an agent gets.", rich_help_panel=_HARBOR_PANEL)

@@ -60,13 +60,13 @@ def with_distinct_names(transcripts: Iterable[Transcript]) -> list[Transcript]:
     return list(map(named, listed))
 
 
-def read_runs(paths: Sequence[Path]) -> list[Transcript]:
+def read_runs(paths: Sequence[Path], *, for_statistics: bool = False) -> list[Transcript]:
     """Read the episodes of several files. Raises RecordError if there is none.
 
     Checkpoints are often served alike and under one name, so agents in different files are never pooled.
     """
     distinct = {each.resolve(): each for each in paths}.values()
-    files = {path: read_transcripts(path) for path in distinct}
+    files = {path: read_transcripts(path, for_statistics=for_statistics) for path in distinct}
     uses = Counter(agent for episodes in files.values() for agent in {each.agent for each in episodes})
     transcripts = [
         each.qualified(str(path)) if uses[each.agent] > 1 else each

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean, stdev, variance
+from statistics import NormalDist, fmean
 
-from scipy.special import stdtrit
+import numpy as np
+from scipy.special import betaincinv
+
+from ..equations import Array
 
 _QUANTILE = 0.975  # The upper end of a two-sided 95% interval.
 _Z = NormalDist().inv_cdf(_QUANTILE)
@@ -20,13 +23,38 @@ class Estimate:
     high: float | None
 
 
-def mean_interval(values: Sequence[float], floor: float = 0.0) -> Estimate:
-    """Student's t interval, cut to the values' possible range from `floor` to 1."""
-    mean, count = fmean(values), len(values)
-    if count == 1:
+def _lower_bound(strata: Sequence[Array], floor: float, extended: int) -> float:
+    """The bound of `stratified_interval` if the stratum `extended` is the one that gets a value at the floor."""
+    samples = [np.append(each, floor) if at == extended else each for at, each in enumerate(strata)]
+    # These are the moments of a mean whose weights have a flat Dirichlet distribution.
+    mean = fmean(each.mean() for each in samples)
+    variance = sum(each.var() / (len(each) + 1) for each in samples) / len(samples) ** 2
+    width = fmean(each.max() for each in samples) - floor
+    if not (width > 0 and variance > 0):
+        return mean
+    share = (mean - floor) / width
+    size = share * (1 - share) * width**2 / variance - 1
+    return floor + width * float(betaincinv(share * size, (1 - share) * size, 1 - _QUANTILE))
+
+
+def stratified_interval(strata: Sequence[Sequence[float]], floor: float = 0.0) -> Estimate:
+    """The mean of the strata's means, for values from `floor` to 1.
+
+    The interval is Gaffke's: a Bayesian bootstrap of the values and one more at the far end of their range.
+    That one stands for what a small sample may have missed, so equal values still leave doubt. The bootstrap's
+    distribution is taken as a beta distribution, which for values of 0 and 1 gives Clopper and Pearson's interval.
+    """
+    mean, arrays = fmean(map(fmean, strata)), [np.array(each, dtype=float) for each in strata]
+    if min(map(len, strata)) == 1:
         return Estimate(mean, None, None)
-    margin = float(stdtrit(count - 1, _QUANTILE)) * stdev(values) / math.sqrt(count)
-    return Estimate(mean, max(floor, mean - margin), min(1.0, mean + margin))
+    low = min(_lower_bound(arrays, floor, at) for at in range(len(arrays)))
+    high = -min(_lower_bound([-each for each in arrays], -1.0, at) for at in range(len(arrays)))
+    return Estimate(mean, min(low, mean), max(high, mean))
+
+
+def mean_interval(values: Sequence[float], floor: float = 0.0) -> Estimate:
+    """The mean of values from `floor` to 1, with the interval of `stratified_interval`."""
+    return stratified_interval([values], floor)
 
 
 def share_interval(values: Sequence[float]) -> Estimate:
@@ -48,18 +76,6 @@ def share_difference(gains: Sequence[float]) -> Estimate:
     centre, changed = sum(gains) / count, (sum(map(abs, gains)) + 2) / count
     margin = _Z * math.sqrt((changed - centre**2) / count)
     return Estimate(mean, max(-1.0, centre - margin), min(1.0, centre + margin))
-
-
-def stratified_interval(strata: Sequence[Sequence[float]], floor: float = 0.0) -> Estimate:
-    """The mean of the strata's means, with Welch and Satterthwaite's degrees of freedom."""
-    mean = fmean(map(fmean, strata))
-    if min(map(len, strata)) == 1:
-        return Estimate(mean, None, None)
-    variances = [variance(each) / len(each) / len(strata) ** 2 for each in strata]
-    dof_denominator = sum(term**2 / (len(each) - 1) for term, each in zip(variances, strata, strict=True))
-    quantile = float(stdtrit(sum(variances) ** 2 / dof_denominator, _QUANTILE)) if dof_denominator else 0.0
-    margin = quantile * math.sqrt(sum(variances))
-    return Estimate(mean, max(floor, mean - margin), min(1.0, mean + margin))
 
 
 def pass_at(k: int, attempts: Sequence[bool]) -> float:

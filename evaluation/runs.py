@@ -144,7 +144,7 @@ class Run:
 
     @property
     def transcripts(self) -> list[Transcript]:
-        """The episodes so far, outages among them, in the order of the plan."""
+        """The episodes so far and their outages, in the order of the plan. Only the file has their steps."""
         keys = ((player.name, *episode) for episode in self._plan for player in self._players)
         return [self._recorded[key] for key in keys if key in self._recorded]
 
@@ -170,7 +170,7 @@ class Run:
                 for transcript in self._episodes(player, workers):
                     append_transcript(self._path, transcript)
                     key = transcript.agent, transcript.options, transcript.repeat
-                    attempts = filter(None, (self._recorded.get(key), transcript))
+                    attempts = filter(None, (self._recorded.get(key), transcript.for_statistics()))
                     self._recorded[key] = deduplicate(attempts)[-1]
                     self.tokens += transcript.tokens or 0
                     if on_episode:

@@ -21,19 +21,21 @@ class _Block(NamedTuple):
     task_id: str
     worlds: int
     prior: Prior = "none"
-    levels: int = 0
+    levels: Sequence[int] = ()
+    """The seeds take these in turn."""
     fit: bool = False
+    version: int = 1
 
     def resets(self) -> Iterator[ResetOptions]:
         for seed in range(self.worlds):
-            level = 1 + seed % self.levels if self.levels else None
+            level = self.levels[seed % len(self.levels)] if self.levels else None
             yield ResetOptions(
-                task_id=self.task_id, task_version=1, seed=seed, level=level, split="test", noise=1.0,
-                prior=self.prior, fit=self.fit, passive=False,
+                task_id=self.task_id, task_version=self.version, seed=seed, level=level, split="test",
+                noise=1.0, prior=self.prior, fit=self.fit, passive=False,
             )  # fmt: skip
 
 
-# These options change neither a world nor its rules. An agent's shown name says whether it had code.
+# These options change neither a world nor its rules. Agents with code are on a track of their own.
 _NO_CONDITIONS = {"reveal": False, "log": "full", "episode_id": None, "has_code": False}
 # A released suite never changes. Other worlds need another name.
 _SUITES: Mapping[str, Mapping[str, Sequence[_Block]]] = {
@@ -45,13 +47,27 @@ _SUITES: Mapping[str, Mapping[str, Sequence[_Block]]] = {
             _Block("force_lab", 3, "partial"),
         ),
         "named laws": (_Block("named_world", 10, "partial"),),
-        "open laws": (_Block("open_world", 20, levels=10),),
-        "anomalies": (_Block("anomaly_lab", 20, levels=10, fit=True),),
+        "open laws": (_Block("open_world", 20, levels=range(1, 11)),),
+        "anomalies": (_Block("anomaly_lab", 20, levels=range(1, 11), fit=True),),
         "motion": (
-            _Block("moving_world", 20, levels=10, fit=True),
+            _Block("moving_world", 20, levels=range(1, 11), fit=True),
             _Block("named_motion", 5, "partial", fit=True),
         ),
-    }
+    },
+    # Strong models solve the lowest levels, and with code all but networks, so those weigh most.
+    "core-2": {
+        "formulas": (
+            _Block("open_world", 48, levels=range(7, 11), fit=True),
+            _Block("named_world", 16, "partial", fit=True, version=2),
+        ),
+        "anomalies": (_Block("anomaly_lab", 64, levels=range(3, 11), fit=True, version=2),),
+        "motion": (
+            _Block("moving_world", 48, levels=range(5, 11), fit=True),
+            _Block("named_motion", 16, "partial", fit=True, version=2),
+        ),
+        "small networks": (_Block("network_world", 64, levels=range(3, 7), fit=True),),
+        "large networks": (_Block("network_world", 64, levels=range(7, 11), fit=True),),
+    },
 }
 
 
@@ -61,6 +77,7 @@ class SuiteScore:
 
     suite: str
     agent: str
+    has_code: bool  # It says which of the suite's two tracks the agent is on.
     other: str | None
     worlds: int
     of: int
@@ -81,6 +98,7 @@ class _Entrant(NamedTuple):
     """An agent under the conditions that must be equal for its scores to be pooled or paired."""
 
     agent: str
+    has_code: bool
     secret_fingerprint: str | None
     grading: int
 
@@ -108,7 +126,7 @@ def suite_scores(name: str, transcripts: Iterable[Transcript]) -> list[SuiteScor
         skill = skills.get(each.options.model_copy(update=_NO_CONDITIONS))
         # A task with a fingerprint is a user's own, even under a built-in task's name.
         if each.result and skill and not each.task_fingerprint:
-            entrant = _Entrant(each.shown_name, each.secret_fingerprint, each.grading)
+            entrant = _Entrant(each.shown_name, each.options.has_code, each.secret_fingerprint, each.grading)
             played[entrant][skill].append(each.result)
 
     def row(entrant: _Entrant, other: _Entrant | None = None) -> SuiteScore:
@@ -136,7 +154,7 @@ def suite_scores(name: str, transcripts: Iterable[Transcript]) -> list[SuiteScor
         for earlier, later in combinations(played, 2)
         if (earlier.secret_fingerprint, earlier.grading) == (later.secret_fingerprint, later.grading)
     ]
-    return [*map(row, played), *differences]
+    return [*map(row, sorted(played, key=attrgetter("has_code"))), *differences]
 
 
 def played_suites(transcripts: Sequence[Transcript]) -> Iterator[list[SuiteScore]]:

@@ -1,4 +1,4 @@
-"""A run's statistics as tables, for a terminal or as Markdown."""
+"""A run's statistics as tables, for a terminal, or as Markdown or LaTeX."""
 
 import json
 import re
@@ -20,6 +20,19 @@ from .transcripts import NO_SPLIT
 _ALWAYS_SHOWN = ("task_id", "agent", "level")
 _UNLIMITED_WIDTH = 10_000
 _MARKDOWN_SIGNS = re.compile(r"[\\`*|<>\[\]&]|(?<!\w)_|_(?!\w)")
+_LATEX_WORDS = {
+    "\\": "backslash",
+    "~": "asciitilde",
+    "^": "asciicircum",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+}
+_LATEX_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: rf"\text{word}{{}}" for sign, word in _LATEX_WORDS.items()}
+)
+_MINUS = re.compile(r"(?<![\w.])-(?=\d)")
 
 
 @dataclass(frozen=True)
@@ -117,13 +130,16 @@ def _effect_table(title: str, effects: Sequence[Any], sides: dict[str, Callable[
 
 
 def suite_table(scores: Sequence[SuiteScore]) -> Table:
+    """A row for each agent, and for each difference of two that have all the worlds of some skill."""
+
     def row(each: SuiteScore) -> list[str]:
         style, who = ("+z.3f", f"{each.agent} - {each.other}") if each.other else (".3f", each.agent)
         figures = [_estimate(figure, style) for figure in (each.headline, *each.skills.values())]
         return [who, f"{each.worlds} of {each.of} {each.conditions}".rstrip(), *figures]
 
     header = ["agent", "worlds", "score (95% CI)", *scores[0].skills]
-    return Table(f"Suite {scores[0].suite}", header, [*map(row, scores)])
+    shown = (each for each in scores if not each.other or any(each.skills.values()))
+    return Table(f"Suite {scores[0].suite}", header, [*map(row, shown)])
 
 
 def agents_table(effects: Sequence[AgentEffect]) -> Table:
@@ -160,6 +176,28 @@ def to_markdown(table: Table) -> str:
     rows = [table.header, ["---"] * len(table.header), *table.rows]
     escaped = [[_MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(cell)) for cell in row] for row in rows]
     return "\n".join([f"**{table.title}**", "", *(f"| {' | '.join(row)} |" for row in escaped)])
+
+
+def _in_latex(text: str) -> str:
+    escaped = one_line(text).translate(_LATEX_ESCAPES)
+    # After a row's end, LaTeX would take these for an option of it.
+    return "{}" + escaped if escaped.startswith(("[", "*")) else _MINUS.sub("$-$", escaped)
+
+
+def to_latex(table: Table) -> str:
+    """A float for a document that loads the package booktabs."""
+    header, *rows = (" & ".join(map(_in_latex, row)) + r" \\" for row in (table.header, *table.rows))
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_in_latex(table.title)}}}",
+            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )
 
 
 def print_table(table: Table, file: TextIO | None = None) -> None:

@@ -9,8 +9,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -50,6 +51,11 @@ class Message(BaseModel):
     after_step: int = Field(description="How many steps had been taken when it was written.")
     text: str = ""
     reasoning: str = ""
+
+
+@cache
+def _bare_opening(unused_fields: tuple[str, ...]) -> Observation:
+    return Observation.model_construct(metadata={"unused_fields": unused_fields}, experiment_log=[])  # type: ignore[call-arg]
 
 
 class Transcript(BaseModel):
@@ -144,6 +150,16 @@ class Transcript(BaseModel):
         given = self.opening.experiment_log if self.opening else []
         return [*given, *(row for step in self.steps for row in step.experiments)]
 
+    def for_statistics(self) -> Self:
+        """A small copy without the steps, the messages and the equations, which no figure needs."""
+        emptied: dict[str, Any] = {"steps": [], "messages": []}
+        emptied["opening"] = self.opening and _bare_opening(tuple(self.unused_fields))
+        emptied["result"] = self.result and self.result.model_copy(
+            update={"law": None, "claim": {}, "graded_ranges": {}}
+        )
+        emptied["verdict"] = self.verdict and self.verdict.model_copy(update={"reason": ""})
+        return self.model_copy(update=emptied)
+
     def count(self, name: str) -> int | None:
         """A whole number that the agent reported in its verdict's extras, such as `prompt_tokens`."""
         value = self.verdict.extras.get(name) if self.verdict else None
@@ -234,9 +250,14 @@ def deduplicate(transcripts: Iterable[Transcript]) -> list[Transcript]:
     return kept
 
 
-def read_transcripts(path: Path | str) -> list[Transcript]:
-    """Read a run's episodes, each once. An outage is left out if a later attempt got a score."""
-    return deduplicate(transcript for _, transcript in numbered_transcripts(path))
+def read_transcripts(path: Path | str, *, for_statistics: bool = False) -> list[Transcript]:
+    """Read a run's episodes, each once. An outage is left out if a later attempt got a score.
+
+    With `for_statistics`, only the small copy of that name is kept of each.
+    """
+    return deduplicate(
+        each.for_statistics() if for_statistics else each for _, each in numbered_transcripts(path)
+    )
 
 
 @contextmanager
@@ -269,18 +290,26 @@ def exclusive_lock(path: Path) -> Iterator[None]:
 
 
 def prepare_to_append(path: Path) -> list[Transcript]:
-    """Create the file, or read it and drop a last line that an interrupted write left unfinished."""
+    """Create the file, or read it `for_statistics` and drop a last line that an interrupted write left."""
+    tail = b""
+
+    def whole_lines(file: BinaryIO) -> Iterator[bytes]:
+        nonlocal tail
+        for line in (each for chunk in file for each in chunk.splitlines(keepends=True)):
+            tail = b"" if line.endswith((b"\n", b"\r")) else line
+            if not _is_partial_write(tail):
+                yield line
+
     with _write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
             file.seek(0)
-            content = file.read()
-            tail = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
-            whole = content.removesuffix(tail) if _is_partial_write(tail) else content
             # Parsing comes before any write, so that a file that cannot be read is left as it was.
-            transcripts = deduplicate(each for _, each in _parse_lines(whole.splitlines(), path))
-            if len(whole) < len(content):
-                file.truncate(len(whole))
+            transcripts = deduplicate(
+                each.for_statistics() for _, each in _parse_lines(whole_lines(file), path)
+            )
+            if _is_partial_write(tail):
+                file.truncate(file.tell() - len(tail))
             elif tail:
                 file.write(b"\n")
     return transcripts
