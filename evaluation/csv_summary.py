@@ -1,4 +1,4 @@
-"""A run's figures as one CSV table, with a number in each cell and the ends of intervals in their own columns."""
+"""A run's figures as one CSV table, with the ends of each interval in columns of their own."""
 
 import csv
 import io

@@ -24,7 +24,7 @@ class Estimate:
 
 
 def _lower_bound(strata: Sequence[Array], floor: float, extended: int) -> float:
-    """The bound of `stratified_interval` if the stratum `extended` is the one that gets a value at the floor."""
+    """The bound of `stratified_interval` if the stratum `extended` gets the value at the floor."""
     samples = [np.append(each, floor) if at == extended else each for at, each in enumerate(strata)]
     # These are the moments of a mean whose weights have a flat Dirichlet distribution.
     mean = fmean(each.mean() for each in samples)
@@ -41,8 +41,8 @@ def stratified_interval(strata: Sequence[Sequence[float]], floor: float = 0.0) -
     """The mean of the strata's means, for values from `floor` to 1.
 
     The interval is Gaffke's: a Bayesian bootstrap of the values and one more at the far end of their range.
-    That one stands for what a small sample may have missed, so equal values still leave doubt. The bootstrap's
-    distribution is taken as a beta distribution, which for values of 0 and 1 gives Clopper and Pearson's interval.
+    That one stands for what a small sample may have missed, so equal values still leave doubt.
+    A beta distribution stands in for the bootstrap's. Values of 0 and 1 get Clopper and Pearson's interval.
     """
     mean, arrays = fmean(map(fmean, strata)), [np.array(each, dtype=float) for each in strata]
     if min(map(len, strata)) == 1:

@@ -36,7 +36,10 @@ class _Block(NamedTuple):
 
 
 # These options change neither a world nor its rules. Agents with code are on a track of their own.
-_NO_CONDITIONS = {"reveal": False, "log": "full", "episode_id": None, "has_code": False}
+_NO_CONDITIONS = {
+    name: ResetOptions.model_fields[name].default
+    for name in ("reveal", "conceal", "log", "reward_mode", "episode_id", "request_id", "has_code")
+}
 # A released suite never changes. Other worlds need another name.
 _SUITES: Mapping[str, Mapping[str, Sequence[_Block]]] = {
     "core-1": {

@@ -15,7 +15,7 @@ from scipy import stats
 
 from science_env import Registry
 from science_env.errors import OutageError, RecordError
-from science_env.evaluation.intervals import pass_at, share_interval, stratified_interval
+from science_env.evaluation.intervals import mean_interval, pass_at, share_interval, stratified_interval
 from science_env.evaluation.overview import overview
 from science_env.evaluation.plans import plan_episodes
 from science_env.evaluation.runs import Run
@@ -75,7 +75,7 @@ def test_the_intervals_of_pass_at_k_and_of_a_suite_cover_the_truth():
         strata = [dice.beta(a, b, size).tolist() for a, b, size in ((9, 1, 10), (1, 1, 10), (0.3, 0.7, 20))]
         interval = stratified_interval(strata)
         suites.append(interval.low <= 1.7 / 3 <= interval.high)
-    assert np.mean(passes) >= 0.95 and 0.92 <= np.mean(suites) <= 0.98
+    assert np.mean(passes) >= 0.95 and 0.95 <= np.mean(suites) < 1
 
 
 def test_repeats_show_whether_a_group_has_signal():
@@ -97,9 +97,7 @@ def test_agents_are_compared_on_the_worlds_that_both_played():
     assert "differ between agents" in to_markdown(run_tables(overview(run))[0])
     (effect,) = compare_agents(run)
     assert (effect.agent, effect.other, effect.pairs) == ("b", "a", 4)
-    assert (effect.score.low, effect.score.high) == pytest.approx(
-        stats.ttest_rel(b[:4], a).confidence_interval()
-    )
+    assert effect.score == mean_interval(np.subtract(b[:4], a).tolist(), floor=-1)
     assert not summarise(run[:8])[0].has_other_worlds
 
 

@@ -1,8 +1,11 @@
 """Intervals against scipy's, and tables."""
 
+import numpy as np
 import pytest
 from scipy import stats
 
+from science_env.benchmarks.intervals import SHAPES, coverage
+from science_env.evaluation.intervals import mean_interval
 from science_env.evaluation.overview import overview
 from science_env.evaluation.statistics import compare_priors, share_interval, summarise
 from science_env.evaluation.tables import run_tables, to_markdown
@@ -29,11 +32,33 @@ def episode():
     return make
 
 
-def test_the_interval_is_students_and_outages_stay_out_of_it(episode):
+def bootstrapped(values, floor=0.0):
+    """Gaffke's interval, by drawing the weights."""
+    weights = np.random.default_rng(0).dirichlet(np.ones(len(values) + 1), 40_000)
+    return np.quantile(weights @ [*values, floor], 0.025), np.quantile(weights @ [*values, 1], 0.975)
+
+
+def test_the_interval_is_gaffkes_and_outages_stay_out_of_it(episode):
     (summary,) = summarise([*map(episode, range(5), SCORES), episode(9, None)])
     assert (summary.episodes, summary.outages, summary.recovered.mean) == (5, 1, 0.6)
-    expected = stats.ttest_1samp(SCORES, 0).confidence_interval()
-    assert (summary.score.low, summary.score.high) == pytest.approx(expected)
+    assert (summary.score.low, summary.score.high) == pytest.approx(bootstrapped(SCORES), abs=0.03)
+
+
+@pytest.mark.parametrize(("hits", "count"), [(0, 10), (3, 10), (2, 2), (200, 200)])
+def test_scores_of_0_and_1_have_the_exact_binomial_interval(hits, count):
+    mean = mean_interval([1.0] * hits + [0.0] * (count - hits))
+    assert (mean.low, mean.high) == pytest.approx(stats.binomtest(hits, count).proportion_ci())
+
+
+def test_equal_scores_leave_doubt():
+    mean, chance = mean_interval([0.8] * 10), 0.025 ** (1 / 10)
+    assert (mean.low, mean.high) == pytest.approx((0.8 * chance, 1 - 0.2 * chance))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("worlds", [3, 30])
+def test_the_interval_covers_the_true_mean(shape, worlds):
+    assert coverage(SHAPES[shape], [worlds], trials=300) >= 0.93
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 10), (3, 10), (200, 200)])
@@ -56,9 +81,12 @@ def test_priors_are_compared_only_on_worlds_finished_under_both(episode):
     (effect,) = compare_priors(run)
     assert (effect.less, effect.more, effect.pairs) == ("none", "full", 5)
     assert effect.score.mean == pytest.approx(0.072)
-    expected = stats.ttest_rel(better, SCORES).confidence_interval()
-    assert (effect.score.low, effect.score.high) == pytest.approx(expected)
-    assert "| full - none | 5 | +0.072 (+0.018 to +0.126) |" in to_markdown(run_tables(overview(run))[-1])
+    expected = bootstrapped(np.subtract(better, SCORES), floor=-1)
+    assert (effect.score.low, effect.score.high) == pytest.approx(expected, abs=0.03)
+    assert (
+        f"| full - none | 5 | +0.072 ({effect.score.low:+.3f} to {effect.score.high:+.3f}) |"
+        in to_markdown(run_tables(overview(run))[-1])
+    )
 
 
 def test_a_few_pairs_that_all_agree_still_leave_doubt(episode):

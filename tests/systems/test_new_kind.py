@@ -14,6 +14,7 @@ from science_env.client import ScienceEnvClient
 from science_env.evaluation.factory import EnvFactory
 from science_env.evaluation.plans import plan_episodes
 from science_env.evaluation.runs import Run
+from science_env.evaluation.transcripts import read_transcripts
 from science_env.players import make_player
 
 from ..playing import experiment, hypothesis, submit
@@ -89,7 +90,7 @@ def test_it_is_run_replayed_and_reported_on(url, variables, tmp_path):
     episodes = re.findall(r'"outcome":"(\w+)".*?"page":"(.*?)"', path.with_suffix(".html").read_text())
     assert [outcome for outcome, _ in episodes] == ["recovered"] * 2
     comparison = json.loads(gzip.decompress(b64decode(episodes[0][1])))["comparison"]
-    assert comparison["law"][0]["read_as"] == run.transcripts[0].result.claim["y"]
+    assert comparison["law"][0]["read_as"] == read_transcripts(path)[0].result.claim["y"]
     (panel,) = comparison["panels"]
     assert panel["claim"] == panel["law"] and len(set(panel["law"])) > 50
 
