@@ -1,14 +1,14 @@
 """Summarises the model's results on held-out worlds, and scores other players there for comparison."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from statistics import fmean
 from typing import Any
+
+from scipy.stats import ttest_1samp
 
 from science_env import Result, ScienceEnvironment
 from science_env.evaluation.audit.prior_knowledge import GuessTuner
 from science_env.evaluation.audit.returns import audited_worlds
-from science_env.evaluation.intervals import mean_interval
 from science_env.evaluation.recording import record_episode
 from science_env.models import ResetOptions
 from science_env.players import make_player
@@ -25,10 +25,11 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def lift(before: Sequence[Result], after: Sequence[Result]) -> dict[str, float | None]:
-    """The mean gain, world by world, with its 95% interval."""
+def lift(before: Sequence[Result], after: Sequence[Result]) -> dict[str, float]:
+    """The mean gain, world by world, with its 95% t interval."""
     gains = [new.score - old.score for old, new in zip(before, after, strict=True)]
-    return {name: value and round(value, 4) for name, value in asdict(mean_interval(gains, floor=-1)).items()}
+    low, high = ttest_1samp(gains, 0).confidence_interval()
+    return {"mean": round(fmean(gains), 4), "low": round(float(low), 4), "high": round(float(high), 4)}
 
 
 def _blind(plan: Sequence[dict[str, Any]]) -> Iterator[Result | None]:
