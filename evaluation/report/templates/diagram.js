@@ -10,6 +10,9 @@ const NODE = 16;
 const GAP = 8;
 const HEAD = 10;
 const BADGE = 7;
+// A name of more letters than this does not fit into its node, and takes a line of this height outside the ring.
+const MOST_LETTERS = 2;
+const LINE = 18;
 // Long edges cross at their middles, so a badge sits further along.
 const BADGE_SHARE = 0.62;
 const LANE = 36;
@@ -37,6 +40,17 @@ function beside(at, from, to, offset) {
 
 const disc = ([x, y], radius, text, kind) =>
   shape("g", { class: kind }, shape("circle", { cx: x, cy: y, r: radius }), shape("text", { x, y }, text));
+
+const isLong = (name) => name.length > MOST_LETTERS;
+
+function nodeShape([x, y], name) {
+  if (!isLong(name)) return disc([x, y], NODE, name, "node");
+  // At the sides a name runs inwards, or it would leave the picture.
+  const side = Math.round((x - SIZE / 2) / RING);
+  const place = { x: x + side * NODE, y: y + (y > SIZE / 2 ? 1 : -1) * (NODE + LINE / 2) };
+  const anchor = ["start", "middle", "end"][side + 1];
+  return [disc([x, y], NODE, "", "node"), shape("text", { ...place, class: "name", style: `text-anchor: ${anchor}` }, name)];
+}
 
 /** A curve from `start` to `tip` that ends in an arrowhead, or in a bar if the sign is negative. */
 function edgeShape({ sign, verdict }, start, control, tip) {
@@ -70,8 +84,9 @@ function drawing({ role, nodes, edges }) {
   });
   const label = `${TITLES[role]}: ${edges.map(inWords).join(", ") || "no influences"}`;
   const height = Math.max(...nodes.map((name) => place(name)[1])) + SIZE / 2 - RING;
-  const attributes = { viewBox: `0 0 ${SIZE} ${height}`, role: "img", "aria-label": label };
-  return shape("svg", attributes, drawn, nodes.map((name) => disc(place(name), NODE, name, "node")));
+  const margin = nodes.some(isLong) ? LINE : 0;
+  const attributes = { viewBox: `0 ${-margin} ${SIZE} ${height + 2 * margin}`, role: "img", "aria-label": label };
+  return shape("svg", attributes, drawn, nodes.map((name) => nodeShape(place(name), name)));
 }
 
 function caption({ edges, hidden }) {

@@ -4,7 +4,8 @@ import { el, fill } from "./dom.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
 const INDENT_PX = 24;
-const SIGN_PX = 36;
+// The room that is kept for indents, signs and brackets. Each is tried in turn, until nothing overflows.
+const MARGINS_PX = [36, 72, 108, 144];
 const sources = new WeakMap();
 
 function mathml(tag, ...children) {
@@ -15,17 +16,23 @@ function mathml(tag, ...children) {
 
 const widthOf = (node) => node.getBoundingClientRect().width;
 const isCases = (node) => node.lastElementChild?.localName === "mtable";
+const isSign = (node) => node.localName === "mo";
+// Python sets factors apart with a thin space or a dot.
+const isTimes = (node) => node.localName === "mspace" || (isSign(node) && node.textContent === "⋅");
+const closes = (node) => isSign(node) && (",)".includes(node.textContent) || node.parentNode?.lastChild === node);
 
 /** The largest parts of a node that fit into `room`. A table of cases gives a block with a line for each. */
 function parts(node, room) {
+  // A factor that starts a line without a sign would read as a further term.
+  if (isTimes(node)) return [mathml("mo", "×")];
   if (widthOf(node) <= room) return [node];
   const inner = (child) => parts(child, room);
   const bracketed = (child) => [mathml("mo", "("), ...inner(child), mathml("mo", ")")];
   const [first, second] = node.children;
   if (isCases(node)) {
     const rows = [...node.lastElementChild.children].map((row) => [...row.children].flatMap((cell) => [...cell.children]));
-    const line = ([value, ...when]) => [value, mathml("mtext", ",\u00a0"), ...when];
-    return [el("div", { class: "cases" }, rows.map((row) => wrapped(line(row), room - INDENT_PX)))];
+    const line = ([value, ...when]) => [value, mathml("mo", ","), ...when].flatMap((each) => parts(each, room - INDENT_PX));
+    return [el("div", { class: "cases" }, rows.map((row) => el("div", { class: "wrapped" }, pieces(line(row)))))];
   }
   switch (node.localName) {
     case "mrow":
@@ -41,35 +48,53 @@ function parts(node, room) {
   }
 }
 
-/** A sign stays with what follows it, and a closing bracket with what it follows. */
-function wrapped(nodes, room) {
-  const pieces = [];
-  let hangs = false;
-  for (const part of nodes.flatMap((node) => parts(node, room - SIGN_PX))) {
-    const isSign = part.localName === "mo";
-    const closes = isSign && part.textContent === ")";
-    if (part instanceof HTMLElement) pieces.push(part);
-    else if ((hangs || closes) && Array.isArray(pieces.at(-1))) pieces.at(-1).push(part);
-    else pieces.push([part]);
-    hangs = isSign && !closes;
-  }
-  const formula = (piece) => {
+/** A line may break after a comma, and before a word or a sign, but not between a function or a base and its argument. */
+function mayBreak(before, after) {
+  if (before.textContent === ",") return true;
+  if (isSign(before) && !closes(before)) return false;
+  return after.localName === "mtext" || (isSign(after) && !closes(after) && !"(^".includes(after.textContent));
+}
+
+/** Cut a list of nodes wherever `isCut(before, after)` holds. */
+function split(nodes, isCut) {
+  const starts = [...nodes.keys()].filter((at) => at === 0 || isCut(nodes[at - 1], nodes[at]));
+  return starts.map((start, index) => nodes.slice(start, starts[index + 1]));
+}
+
+/** Join parts into formulas, between which a line may break. */
+function pieces(nodes) {
+  const isBlock = (node) => node instanceof HTMLElement;
+  return split(nodes, (before, after) => isBlock(before) || isBlock(after) || mayBreak(before, after)).map((piece) => {
+    if (isBlock(piece[0])) return piece[0];
     // An empty operand keeps the space that a leading + has between two terms.
-    const node = mathml("math", mathml("mrow", mathml("mi"), ...piece));
-    node.setAttribute("displaystyle", "true");
-    return node;
-  };
-  return el("div", { class: "wrapped" }, pieces.map((piece) => (Array.isArray(piece) ? formula(piece) : piece)));
+    const formula = mathml("math", mathml("mrow", mathml("mi"), ...piece));
+    formula.setAttribute("displaystyle", "true");
+    return formula;
+  });
+}
+
+/** A term that needs several lines has them to itself and indents them, so that it reads as one term. */
+function wrapped(equation, room) {
+  const [left, equals, right] = equation.children;
+  const isOpened = right.localName === "mrow" && !isCases(right);
+  const terms = split(isOpened ? [...right.children] : [right], (before, after) => isTimes(after) || (!isTimes(before) && mayBreak(before, after)));
+  return el("div", { class: "wrapped" }, terms.map((term, index) => {
+    const formulas = pieces([...(index ? [] : [left, equals]), ...term.flatMap((node) => parts(node, room))]);
+    // The left side is one more piece of the first term.
+    return formulas.length > (index ? 1 : 2) ? el("div", { class: "wrapped term" }, formulas) : formulas;
+  }));
 }
 
 function layOut(node) {
   const { typeset, text } = sources.get(node);
-  const overflows = () => node.scrollWidth > node.clientWidth;
+  const fits = () => node.scrollWidth <= node.clientWidth;
   node.innerHTML = typeset;
-  // The right side is always opened up, so that it starts beside the left.
-  const terms = (side) => (side.localName === "mrow" && !isCases(side) ? [...side.children] : [side]);
-  if (overflows()) fill(node, wrapped([...node.querySelector("mrow").children].flatMap(terms), node.clientWidth - 2));
-  if (overflows()) fill(node, el("code", {}, text));
+  for (const margin of MARGINS_PX) {
+    if (fits()) return;
+    node.innerHTML = typeset;
+    fill(node, wrapped(node.querySelector("mrow"), node.clientWidth - margin));
+  }
+  if (!fits()) fill(node, el("code", {}, text));
 }
 
 const widths = new ResizeObserver((entries) => {

@@ -105,6 +105,13 @@ def test_long_laws_wrap_at_their_full_size(browser, server_url, task, screen):
         assert_fits_the_width(page)
 
 
+def test_a_product_that_wraps_has_a_sign_before_each_factor(browser, server_url):
+    with visit(browser, **PHONE) as page:
+        ready(page, server_url, "task_id=force_lab&seed=0")
+        page.fill("#equation", "*".join(f"sin({index}.2345*mass)" for index in range(1, 6)))
+        expect(page.locator(".equation .wrapped math", has_text="×sin")).to_have_count(4)
+
+
 def test_the_page_of_the_api_needs_no_other_host_and_plays_behind_a_prefix(page, server_url):
     with space(server_url) as url:
         page.goto(f"{url}a/b/docs")
