@@ -23,6 +23,7 @@ WORDING = Wording(
     held="That is the clamp under which the claim and the law differ most.",
 )
 _POINTS = 80
+_VISIBLE_GAP = 0.01  # A smaller mean difference of log levels does not show in a plot.
 
 
 def _times(last: float) -> list[float]:
@@ -51,8 +52,8 @@ def against_the_law(claim: Network | None, law: Network | None) -> Iterator[Pane
     runs = [Clamps(each, {}, (), times) for each in (*holds, {})]
     claimed, true = (_from_the_start(each, runs) if each else None for each in (claim, law))
     logs = [np.nan_to_num(log_levels(conditions, each)) for each in (claimed, true) if each is not None]
-    # Where the claim is right, the second term picks the clamp.
-    interest = (np.abs(logs[0] - logs[-1]) + 0.05 * np.abs(logs[-1] - logs[-1][:, -1:])).mean(axis=2)
+    gaps, moves = (np.abs(logs[-1] - other).mean(axis=2) for other in (logs[0], logs[-1][:, -1:]))
+    interest = np.where(gaps.max(axis=1, keepdims=True) > _VISIBLE_GAP, gaps, moves)
     for at, name in enumerate(guide.outputs):
         run = int(np.where([name in each.hold for each in runs], -1.0, interest[at]).argmax())
         shown = [each if each is None else curve(each[at, run]) for each in (claimed, true)]
