@@ -23,7 +23,7 @@ _MARGIN, _FIRST_SHARE = 0.1, 0.7
 
 Curve: TypeAlias = list[float | None]
 Role: TypeAlias = Literal[
-    "law", "claim", "predictions", "readings", "archive", "visible", "held out", "predicted"
+    "law", "claim", "predictions", "readings", "saturated", "archive", "visible", "held out", "predicted"
 ]
 Verdict: TypeAlias = Literal["found", "missed", "invented"]
 _Pair: TypeAlias = tuple[System | None, System | None]
@@ -43,10 +43,14 @@ class Panel(BaseModel):
 
     input: str
     output: str
+    subject: str = Field("", description="What the panel was chosen to show, for its caption.")
     held: dict[str, float] = Field({}, description="The other inputs.")
     probed: Range | None = Field(None, description="The part of `x` in which experiments were allowed.")
     log: bool = Field(False, description="Whether the input has a log scale.")
     from_zero: bool = Field(False, description="Whether the y axis shows 0, so that noise does not fill it.")
+    spans_claim: bool = Field(
+        False, description="Whether the y axis shows all of the claim, however far off."
+    )
     x: Curve = []
     claim: Curve | None = None
     law: Curve | None = None

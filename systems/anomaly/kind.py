@@ -16,8 +16,9 @@ from ..panels import Comparison, Focus, Panel
 from ..system import Probe, System
 from ..world import World
 from .checks import unfairness
+from .comparison import WORDING, departure_panels
 from .parsing import theory_at, theory_of
-from .plots import departure_panels, reading_panels
+from .plots import reading_panels
 from .scoring.accuracy import AnomalyMeasurement, measure
 from .scoring.support import support
 from .system.law import THEORY, AmendedLaw
@@ -128,7 +129,7 @@ class AnomalyKind(FormulaClaims[AmendedLaw]):
         panels = departure_panels(
             apparatus, graded, theory, _tree(self.reread(apparatus, written)), _tree(law)
         )
-        return whole.model_copy(update={"panels": list(panels), "log_log": False})
+        return whole.model_copy(update={"panels": panels, "log_log": False, "wording": WORDING})
 
 
 ANOMALY = AnomalyKind()

@@ -79,7 +79,7 @@ export const rowName = (log, index) => (log[index]?.step ? `step ${log[index].st
 /** The experiments in order. `extra` adds columns: heading → a value for each experiment. */
 export function readingsTable(log, inputs, outputs, extra = {}) {
   const hasTheory = log.some((row) => row.theory != null);
-  const read = outputs.map((name) => (inputs.includes(name) ? `Last ${name}` : name));
+  const read = outputs.map((name) => (log.some((row) => row.series) ? `Last ${name}` : name));
   const rows = log.map((row, index) => [
     row.step || `given ${index + 1}`,
     ...inputs.map((name) => number(row.inputs[name], 7)),
@@ -88,6 +88,19 @@ export function readingsTable(log, inputs, outputs, extra = {}) {
     ...Object.values(extra).map((values) => number(values[index], 3)),
   ]);
   return table(["Step", ...inputs, ...read, ...(hasTheory ? ["Theory", "Difference"] : []), ...Object.keys(extra)], rows);
+}
+
+/** An archive of old readings, numbered as messages name them. `extra` adds columns: heading → a cell for each row. */
+export function archiveTable(archive, inputs, output, extra = {}) {
+  const rows = archive.map((row, index) => [
+    index + 1,
+    ...Object.values(extra).map((cells) => cells[index]),
+    el("b", {}, departure(row)),
+    ...inputs.map((name) => number(row.inputs[name])),
+    number(row.outputs[output], 7),
+    number(row.theory, 7),
+  ]);
+  return table(["Row", ...Object.keys(extra), "Difference", ...inputs, output, "Theory"], rows);
 }
 
 export const departure = ({ outputs, theory }) => (Object.values(outputs)[0] - theory).toFixed(2).replace("-", "−");

@@ -4,11 +4,11 @@ import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./c
 import { el, rowName, settings } from "./dom.js";
 
 // Traces with these roles set the range of an axis. A claim can widen it only a little.
-const TRUSTED = ["law", "readings", "archive", "visible", "held out"];
-const MARKS = { readings: "●", archive: "◆", predictions: "○" };
+const TRUSTED = ["law", "readings", "saturated", "archive", "visible", "held out"];
+const MARKS = { readings: "●", saturated: "△", archive: "◆", predictions: "○" };
 
 const colourOf = ({ role, run }, colour) =>
-  (run == null ? colour({ law: "accent", readings: "accent", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
+  (run == null ? colour({ law: "accent", readings: "accent", saturated: "ink", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
 
 const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
@@ -33,6 +33,7 @@ function styled(trace, hasClaim, log, colour) {
     "held out": dots({ size: 6, symbol: "diamond" }),
     predicted: dots({ size: 9, symbol: "circle-open" }),
     readings: { ...dots({ size: 9 }), hovertext: log.map((_, index) => rowName(log, index)) },
+    saturated: { ...dots({ size: 17, symbol: "triangle-up-open" }), hovertext: log.map((_, index) => rowName(log, index)) },
     archive: { ...dots({ size: 9, symbol: "diamond" }), hovertext: x.map((_, index) => `row ${index + 1}`) },
   };
   return { name: nameOf(trace, log), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
@@ -68,7 +69,7 @@ export function panelPlot(panel, log, isLog, colour) {
   const { x } = panel;
   const curves = ["law", "claim"].filter((role) => panel[role]).map((role) => ({ role, x, y: panel[role] }));
   const traces = [...curves, ...panel.traces].filter((trace) => trace.x.length);
-  const values = (side, isTrusted) => traces.filter(({ role }) => TRUSTED.includes(role) === isTrusted).flatMap((trace) => trace[side]);
+  const values = (side, isTrusted) => traces.filter(({ role }) => (panel.spans_claim || TRUSTED.includes(role)) === isTrusted).flatMap((trace) => trace[side]);
   const extent = (side, isLogAxis) => {
     const trusted = values(side, true);
     const zero = side === "y" && panel.from_zero ? [0] : [];
@@ -100,5 +101,5 @@ export const panelFigures = (panels, log, isLog = false) => panels.map((panel) =
   "figure",
   {},
   plot(panelLabel(panel), (colour) => panelPlot(panel, log, isLog, colour)),
-  el("figcaption", {}, panelCaption(panel)),
+  el("figcaption", {}, panel.subject && el("div", {}, el("b", {}, panel.subject)), panelCaption(panel)),
 ));
