@@ -10,6 +10,7 @@ from ...models import GRADING, Action, Hypothesis, Observation, Result
 from ...systems import Apparatus, Kind, System, World, kind_of
 from ...systems.evidence import Support
 from ...systems.formula.kind import FORMULA
+from ...systems.system import Typeset
 from ...universes import Registry
 from ..support import readings_support
 from ..transcripts import Step, Transcript
@@ -26,8 +27,12 @@ OUTCOMES: dict[Outcome, tuple[str, str]] = {
         "Without a fit of the true law, the report cannot say if the readings were enough.",
     ),
     "unfinished": ("Never submitted", "The agent stopped, or its steps ran out."),
-    "outage": ("Outage", "A server or a model did not answer. The episode counts in no figure."),
+    "outage": (
+        "Outage",
+        "A server or a model did not answer, or the episode crashed. It counts in no figure.",
+    ),
 }
+_SHOWN_METADATA = ("experiment", "archive")
 
 
 def world_of(transcript: Transcript, registry: Registry) -> World | str:
@@ -147,8 +152,9 @@ def describe(transcript: Transcript, registry: Registry) -> tuple[Outcome, dict[
     kind = task.kind if task else FORMULA
     apparatus = Apparatus.of(kind, ranges, opening.available_outputs, metadata=opening.metadata)
     told = opening.model_dump(include={"description", "available_outputs", "experiment_log"})
-    metadata = {"inputs": apparatus.scales, "experiment": opening.metadata.get("experiment")}
+    metadata = {"inputs": apparatus.scales, **{name: opening.metadata.get(name) for name in _SHOWN_METADATA}}
     page["opening"] = told | {"input_ranges": ranges, "metadata": metadata}
+    page["given"] = [Typeset.of(*each).model_dump() for each in kind.shorthands(apparatus).items()]
     page["steps"] = [_step_data(apparatus, step) for step in transcript.steps]
     if result is None:
         return "outage", page

@@ -45,7 +45,7 @@ def test_a_report_shows_the_clamps_the_components_and_both_networks(browser, run
     counts = re.search(r"(\d+) influences found, (\d+) missed and (\d+) invented", guess["message"]).groups()
 
     with visit(browser, **PHONE) as page:
-        page.goto(f"file://{path}")
+        page.goto(f"file://{path}#episode-1")
         episode = page.locator("#episode")
         key = "{} found,{} missed,{} invented".format(*counts).split(",")
         expect(episode.locator(".diagram-key span")).to_contain_text(key)

@@ -56,6 +56,7 @@ def test_a_report_opens_with_nothing_but_itself(page, run):
 
     page.get_by_role("link", name="Wrong inference: 1").first.click()
     expect(page.locator("#list tbody tr")).to_have_count(1)
+    page.click("#list a")
     episode = page.locator("#episode")
     expect(episode).to_be_focused()
     expect(episode.locator(".support")).to_contain_text(re.compile(r"exponent = [12]\.\d+ ± 0\.00"))
@@ -140,7 +141,7 @@ def test_the_new_kinds_are_drawn_and_judged(page, run, task, panel):
         level=3 if task == "moving_world" else 1,
         split="test",
     )
-    page.goto(f"file://{build(run, '--no-baselines')}")
+    page.goto(f"file://{build(run, '--no-baselines')}#episode-1")
     episode = page.locator("#episode")
     expect(episode.locator(".support")).to_contain_text("That fit would have recovered the law")
     against_the_law, over_the_readings = (
@@ -167,6 +168,7 @@ def test_a_bar_lists_its_own_episodes_and_each_view_has_an_address(page, run, no
     page.goto(address)
     page.get_by_role("link", name="Too little evidence: 2").last.click()
     expect(page.locator("#list a")).to_contain_text(["seed 1 prior full", "seed 2 prior full"])
+    page.locator("#list a").first.click()
     expect(title).to_contain_text("seed 1 prior full")
     page.get_by_role("link", name="Next →").click()
     expect(title).to_contain_text("seed 2 prior full")
@@ -176,7 +178,9 @@ def test_a_bar_lists_its_own_episodes_and_each_view_has_an_address(page, run, no
     expect(title).to_contain_text("seed 1 prior full")
     expect(page.locator("#list a")).to_have_count(2)
     page.go_back()
-    expect(title).to_contain_text("seed 1 prior none")
+    expect(title).to_be_hidden()
+    expect(page.locator("#list a")).to_have_count(2)
+    page.go_back()
     expect(page.locator("#list a")).to_have_count(4)
     page.goto(f"{address}#episode-999")
     expect(page.locator("#episode")).to_have_text("There is no episode 999This report has episodes 1 to 4.")
@@ -229,7 +233,7 @@ def test_on_a_phone_every_figure_and_law_is_in_view_and_baselines_differ(browser
                 prior=prior,
             )
     with visit(browser, **PHONE) as page:
-        page.goto(f"file://{build(run)}")
+        page.goto(f"file://{build(run)}#episode-1")
         drawn = traces(page.locator("#levels").get_by_role("img", name="score against level"))
         assert len({each["line"]["color"] for each in drawn.values()}) == 3
         cells = page.locator("#effects td").evaluate_all(

@@ -1,15 +1,16 @@
 // One episode of a report: its outcome, what its readings support, its probes, hypotheses and steps.
 
-import { axis, heading, plain, plot, scaleOf, seriesColour } from "./charts.js";
+import { episodeAddress } from "./address.js";
+import { axis, plain, plot, scaleOf, seriesColour } from "./charts.js";
 import {
-  chip, constantChips, count, describeAction, describeFit, describeInsight, el, hint, number, percent, readingsTable, rowsOf,
-  settings, stepsIn, table,
+  archiveTable, chip, constantChips, count, describeAction, describeFit, describeInsight, el, hint, number, percent,
+  readingsTable, rowName, rowsOf, settings, stepsIn, table,
 } from "./dom.js";
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
 import { panelFigures, panelKey } from "./panels.js";
 import { describeInputs, protocolOf, protocolTable } from "./protocol.js";
-import { addressOf, linkTo, outcomeLabel, run, scoreOf } from "./run.js";
+import { outcomeLabel, run, scoreOf } from "./run.js";
 
 const part = (title, ...content) => el("section", { class: "stack part" }, el("h3", {}, title), content);
 const stepNumber = (steps, index) => steps.slice(0, index).reduce((sum, step) => sum + stepsIn(step), 1);
@@ -30,12 +31,15 @@ function supported({ support, comparison, can_fit: canFit }) {
 }
 
 function probesFigure(log, opening) {
+  // The readings that a passive episode opens with took no step.
+  const hasSteps = log.every((row) => row.step);
+  const x = log.map((row, index) => (hasSteps ? row.step : index + 1));
   return {
     traces: Object.keys(opening.input_ranges).map((name, index) => ({
       name: plain(name),
-      x: log.map((row) => row.step),
+      x,
       y: log.map((row) => scaleOf(opening, name).place(row.inputs[name])),
-      hovertext: log.map((row) => plain(`step ${row.step}: ${settings(row.inputs)}`)),
+      hovertext: log.map((row, at) => plain(`${rowName(log, at)}: ${settings(row.inputs)}`)),
       hoverinfo: "text",
       mode: "lines+markers",
       line: { color: seriesColour(index), width: 0.7 },
@@ -43,8 +47,7 @@ function probesFigure(log, opening) {
     })),
     layout: {
       showlegend: true,
-      annotations: [heading("setting")],
-      xaxis: axis("step", { zeroline: false, dtick: log.at(-1).step > 12 ? null : 1 }),
+      xaxis: axis(hasSteps ? "step" : "reading", { zeroline: false, dtick: x.at(-1) > 12 ? null : 1 }),
       yaxis: axis("", { range: [-0.06, 1.06], tickvals: [0, 0.5, 1], ticktext: ["low", "", "high"] }),
     },
   };
@@ -73,7 +76,8 @@ function hypotheses(steps) {
 }
 
 function history({ steps, messages, opening }) {
-  const reading = ({ inputs, outputs }) => `${describeInputs(opening, inputs)}  →  ${settings(outputs, 9)}`;
+  const reading = ({ inputs, outputs, series, saturated }) =>
+    `${describeInputs(opening, inputs)}  →  ${series ? "last " : ""}${settings(outputs, 9)}${saturated ? " (saturated)" : ""}`;
   const said = (taken) => messages.filter((message) => message.after_step === taken).map(({ text, reasoning }) => entry(
     "",
     reasoning && el("details", {}, el("summary", {}, "Reasoning"), el("p", { class: "said text" }, reasoning)),
@@ -93,6 +97,15 @@ function history({ steps, messages, opening }) {
   ]);
 }
 
+/** What the agent had before its first step, if anything: formulas that a claim may name, and old readings. */
+function given({ given: formulas, opening: { input_ranges: ranges, available_outputs: [output], metadata: { archive } } }) {
+  const rows = archive && [
+    region("The archive", archiveTable(archive, Object.keys(ranges), output)),
+    hint("These are the archive's old readings. Any may be a glitch or saturated, and the agent was not told which."),
+  ];
+  return (formulas.length > 0 || rows) && part("What the agent was given", equations(formulas), rows);
+}
+
 const sketch = (panels, log) => [
   el("p", { class: "row hint" }, panelKey(panels, log)),
   el("div", { class: "panels" }, panelFigures(panels, log)),
@@ -100,7 +113,7 @@ const sketch = (panels, log) => [
 
 function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
-    ? [[at === index ? el("b", {}, each.agent) : linkTo(at, each.agent, { href: addressOf(at, {}) }), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
+    ? [[at === index ? el("b", {}, each.agent) : el("a", { href: episodeAddress(at) }, each.agent), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
     : []);
   const listed = el("div", { class: "others scroll" }, table(["Agent", "Outcome", "Score", "Probes"], rows));
   return rows.length > 1 && part("On the same world", listed);
@@ -109,13 +122,18 @@ function others(index) {
 export function episodePage(index, page) {
   const { outcome: kind } = run.episodes[index];
   const { result, rubric, message, comparison, steps, opening } = page;
+  const account = [
+    el("p", { class: "text" }, el("b", {}, outcomeLabel(kind), ". "), run.outcomes[kind][1]),
+    page.outage && el("p", { class: "bad text" }, page.outage),
+  ];
+  if (!opening) return [account, hint("It came at the reset, so the agent saw nothing of this world."), others(index)];
   const log = [...opening.experiment_log, ...steps.flatMap(rowsOf)];
   const more = page.has_support && statement("What the readings support", "support", supported(page));
   return [
-    el("p", { class: "text" }, el("b", {}, outcomeLabel(kind), ". "), run.outcomes[kind][1]),
-    page.outage && el("p", { class: "bad text" }, page.outage),
+    account,
     result && outcome({ result, rubric, message, comparison, log, noLaw: page.no_world, more }),
     page.verdict && hint("The agent's own account: ", page.verdict),
+    given(page),
     page.sketch?.length > 0 && part("The claim over the readings", sketch(page.sketch, log)),
     part("Probes in order", log.length ? probes(log, opening) : hint("The agent ran no experiment.")),
     el(
@@ -124,6 +142,6 @@ export function episodePage(index, page) {
       el("div", { class: "stack" }, part("Hypotheses", hypotheses(steps)), others(index)),
       part("Steps and messages", history(page)),
     ),
-    opening && el("details", {}, el("summary", {}, "What the agent was told"), hint(opening.description)),
+    el("details", {}, el("summary", {}, "What the agent was told"), hint(opening.description)),
   ];
 }
