@@ -9,6 +9,7 @@ import "./sketch.js";
 import "./insights.js";
 import "./journal.js";
 import "./result.js";
+import "./repeats.js";
 import { persist } from "./api.js";
 import { loadPlotly } from "./charts.js";
 import { glance, resume } from "./episode.js";

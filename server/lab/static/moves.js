@@ -52,11 +52,3 @@ export async function move(replyId, compose) {
   }
   return undefined;
 }
-
-// The second half of a double click, and a key that is held down, press nothing.
-const swallow = (event) => {
-  event.preventDefault();
-  event.stopPropagation();
-};
-addEventListener("click", (event) => event.detail > 1 && event.target.closest(":is(form, dialog) button") && swallow(event), true);
-addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && swallow(event), true);
