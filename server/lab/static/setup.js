@@ -13,6 +13,8 @@ const SEEDS = 100_000;
 const isNarrow = matchMedia("(max-width: 860px)");
 /** Those of a link's options that the form has no field for. They hold until another task is chosen. */
 let unshown = {};
+/** Whether the page, and not the visitor, has filled in the seed. */
+let isSeedKept = false;
 
 function showFields() {
   const task = taskOf({ task_id: byId("task").value });
@@ -29,6 +31,7 @@ export function choose({ task_id: id, level, prior, fit, reference = false, seed
   unshown = others;
   byId("task").value = task.task_id;
   byId("seed").value = typedSeed;
+  isSeedKept = false;
   fill(byId("level"), options(task.levels)).value = level ?? task.levels[0];
   byId("prior").value = prior ?? task.default_prior;
   byId("fit").checked = fit ?? task.default_fit;
@@ -47,6 +50,14 @@ function chosenOptions(spareSeed = String(Math.floor(Math.random() * SEEDS))) {
 
 /** The world on screen, as far as the fields have not been changed. */
 const optionsInView = () => chosenOptions(state.own?.options.seed);
+
+/** Another option is meant for the world on screen, so its seed goes into the box until New world is pressed. */
+function keepSeed() {
+  const { task_id: id, seed } = state.own?.options ?? {};
+  if (byId("seed").value || !seed || id !== byId("task").value) return;
+  byId("seed").value = seed;
+  isSeedKept = true;
+}
 
 function fold(isOpen = !isNarrow.matches) {
   byId("chooser").open = isOpen;
@@ -74,6 +85,7 @@ async function openWorld(chosen) {
   if (!(await mayLeave())) return choose(state.own.options);
   leave();
   byId("unopened").hidden = true;
+  if (isSeedKept) byId("seed").value = "";
   fold((await start(chosen)) ? undefined : true);
 }
 
@@ -106,12 +118,16 @@ export function setUp() {
   fill(byId("task"), state.tasks.map((task) => el("option", { value: task.task_id }, label(task))));
   choose({});
   byId("task").addEventListener("change", () => {
-    choose({ task_id: byId("task").value, reference: byId("reference").checked }, byId("seed").value);
+    choose({ task_id: byId("task").value, reference: byId("reference").checked }, isSeedKept ? "" : byId("seed").value);
   });
   byId("reference").addEventListener("change", showFields);
+  byId("seed").addEventListener("input", () => {
+    isSeedKept = false;
+  });
   // While there is nothing to lose, a choice takes effect at once.
   byId("setup").addEventListener("change", ({ target }) => {
     if (target.id === "seed") return;
+    if (["fit", "prior", "level"].includes(target.id)) keepSeed();
     const waits = Boolean(state.watched || isInPlay(state.own) || state.own?.observation.result);
     byId("unopened").hidden = !waits;
     if (!waits) explaining(() => start(optionsInView()));
