@@ -135,6 +135,11 @@ class Episode:
         return 0 if self.done else self.apparatus.max_steps - self._steps
 
     @property
+    def vocabulary(self) -> str:
+        """The part of the briefing that says what a law may be made of. Some tasks have none."""
+        return self._opening.rules.vocabulary
+
+    @property
     def request_ids(self) -> Collection[str]:
         return self._requests
 
@@ -225,7 +230,11 @@ class Episode:
         except MistakeError as mistake:
             if free_mistakes and mistake.code != "no_reading":
                 raise MistakeError(mistake.code, self._advice(mistake)) from None
+            tried = turn.get("action")
             turn = {"reward": 0.0, "error": {"code": mistake.code, "message": self._advice(mistake)}}
+            if tried and mistake.code == "no_reading":
+                # Where there was no reading is a finding, so the journal must be able to show and repeat it.
+                turn["action"] = tried
             turn["reward"] = self._take(turn)
         return turn
 
@@ -259,11 +268,16 @@ class Episode:
     def calls(self, after: int) -> Iterator[Call]:
         """Those after the reset and the first `after`."""
         for record, snapshot in zip(self.records[after + 1 :], self._history[after + 1 :], strict=True):
+            action = loads(record).get("action", {})
+            records_one = action.get("action_type") in ("form_hypothesis", "revise_hypothesis")
             yield Call(
                 step=snapshot.steps,
-                action=loads(record).get("action", {}),
+                action=action,
                 reward=snapshot.reward,
                 error=snapshot.error,
+                hypothesis=self._notebook.hypotheses(snapshot.steps, snapshot.rows)[-1]
+                if records_one
+                else None,
             )
 
     def review(self) -> Review | None:

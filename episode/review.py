@@ -14,9 +14,14 @@ from ..systems.evidence import Statement
 
 class Call(BaseModel):
     step: int = Field(description="The steps used, once it was taken.")
-    action: dict[str, Any] = Field(description="As it was read. Empty if it was refused.")
+    action: dict[str, Any] = Field(
+        description="As it was read. Empty if it was refused, except for `no_reading`."
+    )
     reward: float
     error: dict[str, str] | None
+    hypothesis: dict[str, Any] | None = Field(
+        description="The one that it recorded, in full. Later observations may abridge it."
+    )
 
 
 class Review(BaseModel):

@@ -21,6 +21,7 @@ _AFTER = {"name": "after", "in": "query", "schema": {"type": "integer", "minimum
 
 class Journal(BaseModel):
     episode_id: str | None
+    vocabulary: str = Field(description="What the briefing says that a law may be made of, if anything.")
     calls: list[Call] = Field(description="As many as a reply has room for.")
     review: Review | None = Field(description="Once the episode has ended.")
 
@@ -57,7 +58,12 @@ async def journal(request: Request) -> Response:
 
 
 def _journal(episode: Episode, after: int) -> bytes:
-    shown = Journal(episode_id=episode.options.episode_id, calls=[], review=episode.review())
+    shown = Journal(
+        episode_id=episode.options.episode_id,
+        vocabulary=episode.vocabulary,
+        calls=[],
+        review=episode.review(),
+    )
     room = MAX_REPLY_BYTES - len(codec.dumps(shown.model_dump()))
     for call in episode.calls(after):
         room -= len(codec.dumps(call.model_dump())) + 1

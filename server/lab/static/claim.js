@@ -28,7 +28,9 @@ export function typedFields(episode) {
   return { ...fields, claimed_threshold: readNumber("The threshold", typed("threshold") ?? "", ranges[along]) };
 }
 
-export const actionOf = ({ journal }, hypothesis) => journal.find(({ step }) => step === hypothesis.step_formed)?.action ?? {};
+/** The action that recorded a hypothesis: as this page sent it, or else as the server read it. */
+export const actionOf = ({ journal, sent = {} }, { step_formed: formed }) =>
+  sent[formed] ?? journal.find(({ step }) => step === formed)?.action ?? {};
 
 /** Each name with its guess, from what was typed or from what the server made of it. */
 function guessesIn(constants = "") {
@@ -38,7 +40,7 @@ function guessesIn(constants = "") {
 }
 
 const keyOf = ({ equation, equation_secondary: second, claimed_threshold: threshold, constants }) =>
-  JSON.stringify([equation, second, threshold, String(guessesIn(constants))]);
+  JSON.stringify([equation, second, threshold, [...new Map(guessesIn(constants))].map(String).sort()]);
 
 /** The latest hypothesis that was recorded from these very fields. */
 export const recordOf = (episode, fields) =>

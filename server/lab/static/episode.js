@@ -56,19 +56,27 @@ async function opened(options) {
   // Asked each time, since the server may have been restarted with other settings.
   state.hasSecret = Boolean((await persist("metadata")).secret_fingerprint);
   const body = once({ ...options, episode_id: session, reveal: !state.hasSecret });
-  return { session, observation: (await persist("reset", { session, body })).observation, journal: [] };
+  const { observation } = await persist("reset", { session, body });
+  return { session, ...(await withJournal({ session, journal: [] }, observation)) };
 }
 
 /** Frees the server's place. If that fails, the session expires. */
 const close = (episode) => call("session", { method: "DELETE", session: episode.session }).catch(() => {});
 
+/** An observation abridges its older hypotheses. The journal has each as it was recorded. */
+function unabridged(observation, journal) {
+  const whole = (each) => ({ ...(journal.find(({ step }) => step === each.step_formed)?.hypothesis ?? each), fit: each.fit });
+  return { ...observation, hypotheses: observation.hypotheses.map(whole) };
+}
+
 /** An observation with the journal up to it, which has the steps that came from elsewhere too, such as curl. */
 async function withJournal({ session, journal }, observation) {
-  const { episode_id: id, calls, review } = await persist(`lab/journal?after=${journal.length}`, { session });
+  const { episode_id: id, calls, review, vocabulary } = await persist(`lab/journal?after=${journal.length}`, { session });
   if (id !== session) throw new CallError(NO_EPISODE, "");
   const longer = [...journal, ...calls];
   const hasMore = calls.length > 0 && calls.at(-1).step < observation.steps_used;
-  return hasMore ? withJournal({ session, journal: longer }, observation) : { observation, journal: longer, review };
+  if (hasMore) return withJournal({ session, journal: longer }, observation);
+  return { observation: unabridged(observation, longer), journal: longer, review, vocabulary };
 }
 
 function switchTo(own) {
@@ -99,7 +107,8 @@ async function send(request) {
   if (others().length === state.own.pending.length) return undefined;
   try {
     const { observation } = await persist("lab/step", { session: state.own.session, body: request });
-    amend({ ...(await withJournal(state.own, observation)), pending: others() });
+    const sent = { ...state.own.sent, [observation.steps_used]: request.action };
+    amend({ ...(await withJournal(state.own, observation)), sent, pending: others() });
     return { observation };
   } catch (error) {
     if (!(error instanceof CallError) || error.status === NO_EPISODE) throw error;
@@ -135,7 +144,10 @@ async function replayed({ options, journal }, progress) {
     episode.observation = (await persist("step", { session: episode.session, body: once({ action }) })).observation;
     progress.value += 1;
   }
-  return { session: episode.session, ...(await withJournal(episode, episode.observation)) };
+  const again = await withJournal(episode, episode.observation);
+  // A refused call has no action to repeat. An empty one takes its step, and the first explanation stands.
+  const calls = again.journal.map((each, index) => (journal[index]?.action.action_type ? each : journal[index] ?? each));
+  return { ...again, session: episode.session, journal: calls };
 }
 
 function restore() {

@@ -39,13 +39,17 @@ async function edit(episode, { equation, equation_secondary: second, claimed_thr
   byId("equation").focus();
 }
 
+function asTyped(constants = "") {
+  if (typeof constants === "string") return constants;
+  return Object.entries(constants).map(([name, guess]) => (guess === null ? name : `${name} = ${guess}`)).join(", ");
+}
+
 /** As it was sent if that states all of it, and else as it was read. */
 function editable(episode, hypothesis) {
   const action = actionOf(episode, hypothesis);
-  const guesses = Object.entries(action.constants ?? {}).map(([name, guess]) => (guess === null ? name : `${name} = ${guess}`));
   const needsThreshold = layoutOf(episode).canSplit && action.equation_secondary && action.claimed_threshold === undefined;
   const isWhole = (action.action_type === "form_hypothesis" || action.constants) && !needsThreshold;
-  return isWhole ? { ...action, constants: guesses.join(", ") } : fieldsOf(hypothesis);
+  return isWhole ? { ...action, constants: asTyped(action.constants) } : fieldsOf(hypothesis);
 }
 
 const quietly = (label, name, onclick) => isPlayable() && el("button", { class: "quiet push", "aria-label": name, onclick }, label);

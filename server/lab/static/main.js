@@ -3,6 +3,7 @@
 import "./bench.js";
 import "./editor.js";
 import "./hypotheses.js";
+import "./vocabulary.js";
 import "./archive.js";
 import "./readings.js";
 import "./sketch.js";

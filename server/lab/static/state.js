@@ -4,8 +4,9 @@ export const state = {
   tasks: [],
   hasSecret: false,
   /**
-   * The visitor's episode: `{id, session, options, steps, observation, journal, review, pending, draft}`.
-   * `steps` is its whole budget, `pending` the requests that have no answer yet, and `draft` all that is typed.
+   * The visitor's episode: `{id, session, options, steps, observation, journal, review, vocabulary, pending, sent, draft}`.
+   * `steps` is its whole budget, `pending` the requests that have no answer yet, `sent` this page's actions by
+   * their step, and `draft` all that is typed.
    */
   own: null,
   /** Unfinished ones that were left, to go back to. */
