@@ -2,7 +2,7 @@
 
 import { scaleOf } from "./charts.js";
 import { buildDials, placeSliders, setDials, settingAt, typedPoint } from "./dials.js";
-import { byId, count, el, fill, number, settings } from "./dom.js";
+import { byId, count, departure, el, fill, number, settings } from "./dom.js";
 import { goal } from "./features.js";
 import { move, say, stepsLeft } from "./moves.js";
 import { bar } from "./outcome.js";
@@ -86,11 +86,20 @@ function budget({ steps, observation }) {
   return el("p", { class: "hint" }, facts.filter(Boolean).join(" · "));
 }
 
+function describeReading(observation, row) {
+  const link = protocolOf(observation) ? " at the end of: " : row.series ? " after a run from " : " at ";
+  return [
+    el("b", {}, settings(row.outputs, 9), row.saturated && " (saturated)"),
+    link,
+    describeInputs(observation, row.inputs),
+    row.theory != null && ["\n", el("b", {}, `Difference ${departure(row)}`), ` from the theory's ${number(row.theory, 7)}`],
+  ];
+}
+
 view((episode) => [episode.observation], (episode) => {
   const { experiment_log: log, steps_used: used } = episode.observation;
   const latest = log.at(-1);
-  const link = protocolOf(episode.observation) ? " at the end of: " : latest?.series ? " after a run from " : " at ";
-  say(REPLY, latest && [el("b", {}, settings(latest.outputs, 9)), link, describeInputs(episode.observation, latest.inputs)]);
+  say(REPLY, latest && describeReading(episode.observation, latest));
   fill(byId("budget"), bar(1 - used / episode.steps), budget(episode));
   for (const fieldset of document.querySelectorAll(".playable")) fieldset.disabled = !isPlayable();
 });

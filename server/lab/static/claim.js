@@ -3,7 +3,7 @@
 import { hasRates } from "./features.js";
 import { Slip, plainSigns, readNumber } from "./words.js";
 
-const isOffered = ({ metadata }, field) => !metadata.unused_fields?.includes(field);
+export const isOffered = ({ metadata }, field) => !metadata.unused_fields?.includes(field);
 
 /** Which of the editor's fields this world and this draft have. */
 export function layoutOf({ observation, draft = {} }) {
@@ -45,6 +45,23 @@ const keyOf = ({ equation, equation_secondary: second, claimed_threshold: thresh
 /** The latest hypothesis that was recorded from these very fields. */
 export const recordOf = (episode, fields) =>
   episode.observation.hypotheses.findLast((each) => keyOf(actionOf(episode, each)) === keyOf(fields));
+
+/**
+ * The claim that the preview shows and Submit sends: `{fields}` as typed, or `{hypothesis}` on record.
+ * Typed constants stand for their fit, and are `isUnfitted` until there is one. With nothing typed it is the
+ * latest hypothesis, if there is any. Throws a Slip if the draft is half done.
+ */
+export function currentClaim(episode) {
+  const fields = episode.draft && typedFields(episode);
+  if (!fields) return { hypothesis: episode.observation.hypotheses.at(-1) };
+  if (!fields.constants) return { fields };
+  const hypothesis = recordOf(episode, fields);
+  return hypothesis ? { hypothesis } : { fields, isUnfitted: true };
+}
+
+/** How many readings were taken after a hypothesis was recorded. */
+export const readingsSince = ({ observation }, hypothesis) =>
+  observation.experiment_log.filter((row) => row.step > hypothesis.step_formed).length;
 
 export const fieldsOf = (hypothesis) => ({ equation: hypothesis.read_as, equation_secondary: hypothesis.read_as_secondary });
 

@@ -1,17 +1,18 @@
 // Writing a hypothesis, seeing how it is read, and recording, fitting or submitting it.
 
-import { layoutOf, recordOf, typedFields } from "./claim.js";
-import { byId, count, el, fill, hint, number } from "./dom.js";
+import { agreement } from "./agreement.js";
+import { isOffered, layoutOf, readingsSince, recordOf, typedFields } from "./claim.js";
+import { byId, el, fill, hint } from "./dom.js";
 import { setDraft } from "./draft.js";
+import { maySubmit, submission } from "./ending.js";
 import { equations } from "./equation.js";
 import { exampleClaim, hasRates, linesHint } from "./features.js";
 import { move, say } from "./moves.js";
-import { read, sigmaOf } from "./prediction.js";
+import { read } from "./prediction.js";
 import { state, taskOf, view } from "./state.js";
-import { Slip, inPageWords } from "./words.js";
+import { Slip, explained } from "./words.js";
 
 const REPLY = "theory-reply";
-const GOOD_SIGMAS = 2;
 
 /** Each box is as high as its text, or as its example. */
 function grow(box) {
@@ -26,7 +27,9 @@ view((episode) => [episode.id], ({ observation }) => {
   fill(byId("threshold-label"), `from ${inputs[0]} =`);
   fill(byId("secondary-label"), outputs.length > 2 ? `${outputs.slice(1).join(" = …; ")} = …` : `${outputs.at(-1)} =`);
   fill(byId("lines-hint"), linesHint(observation), " Ctrl+Enter records.").hidden = !hasRates(observation);
-  byId("confidence-field").hidden = !("calibration" in (taskOf(observation)?.rubric ?? {}));
+  byId("confidence-field").hidden = byId("confidence-hint").hidden = !isOffered(observation, "confidence");
+  const isScored = "calibration" in (taskOf(observation)?.rubric ?? {});
+  fill(byId("confidence-hint"), "The chance that you have the law. ", isScored ? "Misjudging it costs up to 0.05." : "This task records it, but does not score it.");
 });
 
 view((episode) => [episode.observation], () => say(REPLY, ""));
@@ -45,27 +48,24 @@ view((episode) => [episode.id, episode.draft, episode.observation], (episode) =>
   document.querySelectorAll("#claim textarea").forEach(grow);
 });
 
-function agreement(observation, residuals) {
-  const log = observation.experiment_log;
-  const valueOf = (row, name, sample) => row?.series?.[name]?.[sample] ?? row?.outputs[name];
-  const misses = Object.entries(residuals).flatMap(([name, rows]) =>
-    rows.flatMap((row, index) => row.map((miss, sample) => [miss, sigmaOf(observation, valueOf(log[index], name, sample))])));
-  if (!misses.length) return null;
-  if (misses.some(([miss]) => miss === null)) return el("p", { class: "hint bad" }, "Not finite at some readings.");
-  const rms = (values) => Math.hypot(...values) / Math.sqrt(values.length);
-  const sigmas = rms(misses.map(([miss, sigma]) => miss / sigma));
-  return el(
-    "p",
-    { class: sigmas <= GOOD_SIGMAS ? "hint good" : "hint" },
-    `RMS error ${number(rms(misses.map(([miss]) => miss)), 3)} on ${count(log.length, "reading")}`,
-    Number.isFinite(sigmas) ? `: ${number(sigmas, 2)} times the noise.` : ".",
-  );
+/** What the server is busy with, if it may take a while. */
+function workOn(pending) {
+  if (pending.some(({ action }) => action.constants)) return "Fitting the constants…";
+  return pending.some(({ action }) => action.action_type === "submit") && "Grading…";
 }
 
+view((episode) => [episode.draft, episode.observation, episode.pending], (episode) => {
+  const { name, summary, staleness, obstacle } = submission(episode);
+  const work = workOn(episode.pending ?? []);
+  const plan = obstacle ? `Nothing to submit yet. ${obstacle}` : [summary, staleness && el("b", { class: "bad" }, ` ${staleness}`)];
+  fill(byId("submit"), name ? `Submit ${name}` : "Submit");
+  fill(byId("submit-hint"), !episode.observation.result && plan).hidden = Boolean(work);
+  fill(byId("working"), work && [el("progress", { "aria-hidden": "true" }), work]);
+});
+
 view((episode) => [episode.id, state.prediction], (episode) => {
-  const { problem, code, equations: typeset = [], residuals } = state.prediction ?? {};
-  const advice = layoutOf(episode).canFit ? " Or list them under Fit." : " A world that is opened with Fitting finds them.";
-  if (problem) return fill(byId("preview"), el("p", { class: "hint bad" }, problem, code === "unfitted_constant" && advice));
+  const { problem, equations: typeset = [], residuals } = state.prediction ?? {};
+  if (problem) return fill(byId("preview"), el("p", { class: "hint bad text" }, problem));
   fill(
     byId("preview"),
     typeset.length
@@ -82,16 +82,16 @@ async function claimed() {
     throw new Slip("Type an equation first.");
   }
   const { error } = fields.constants ? await read(state.own.observation, fields).catch(() => ({})) : {};
-  if (error) throw new Slip(inPageWords(error.message));
+  if (error) throw new Slip(explained(state.own.observation, error.message));
   return fields;
 }
 
 /** One with an old id replaces its namesake whole, where a revision would keep what it leaves out. */
 async function hypothesis(id) {
   const fields = await claimed();
-  const { hypotheses, experiment_log: log } = state.own.observation;
+  const { hypotheses } = state.own.observation;
   const same = recordOf(state.own, fields);
-  const couldFitBetter = fields.constants && log.some((row) => row.step > same?.step_formed);
+  const couldFitBetter = same && fields.constants && readingsSince(state.own, same) > 0;
   if (same && same === hypotheses.at(-1) && !couldFitBetter) throw new Slip(`That is ${same.id} already.`);
   return { action_type: "form_hypothesis", hypothesis_id: id, ...fields };
 }
@@ -103,20 +103,16 @@ async function record(id) {
   say(REPLY, `Recorded as ${observation.hypotheses.at(-1).id}. ${observation.message.match(/Fits left: \d+\.$/) ?? ""}`);
 }
 
-/** What the preview shows: the typed equation, its fit, or with nothing typed the latest hypothesis. */
-async function finalClaim() {
-  const latest = state.own.observation.hypotheses.at(-1);
-  if (latest && !typedFields(state.own)) return { hypothesis_id: latest.id };
-  const fields = await claimed();
-  if (!fields.constants) return fields;
-  const fitted = recordOf(state.own, fields);
-  if (!fitted) throw new Slip("Fit the constants first.");
-  return { hypothesis_id: fitted.id };
-}
-
-async function submission() {
+async function finalAction() {
+  const planned = submission(state.own);
+  if (planned.obstacle) {
+    // A fault in the equation is worth more to know than that it has not been fitted.
+    await claimed();
+    throw new Slip(planned.obstacle);
+  }
+  if (!(await maySubmit(state.own, planned))) return undefined;
   const { confidence } = state.own.draft;
-  return { action_type: "submit", ...(await finalClaim()), confidence: confidence && confidence / 100 };
+  return { action_type: "submit", ...planned.fields, confidence: confidence && confidence / 100 };
 }
 
 byId("claim").addEventListener("input", () => say(REPLY, ""));
@@ -132,4 +128,4 @@ byId("claim").addEventListener("submit", (event) => {
   record();
 });
 byId("revise").addEventListener("click", () => record(byId("revise").value));
-byId("submit").addEventListener("click", () => move(REPLY, submission));
+byId("submit").addEventListener("click", () => move(REPLY, finalAction));

@@ -1,5 +1,6 @@
 // The hypotheses on record, and the form of the law where the prior tells it.
 
+import { WILD_SIGMAS } from "./agreement.js";
 import { actionOf, asFields, fieldsOf, layoutOf, recordOf, typedFields } from "./claim.js";
 import { byId, constantChips, describeFit, el, fill, hint, number, rowName } from "./dom.js";
 import { setDraft } from "./draft.js";
@@ -55,13 +56,16 @@ function editable(episode, hypothesis) {
 const quietly = (label, name, onclick) => isPlayable() && el("button", { class: "quiet push", "aria-label": name, onclick }, label);
 
 /** What a fit left out, and whether it can be trusted. */
-function caveats(log, { fit, glitches = [], experiments, converged, elsewhere }) {
+function caveats({ experiment_log: log, metadata }, { fit, glitches = [], experiments, converged, elsewhere }) {
+  const [worst, next] = (fit.residuals ?? []).map(({ sigmas }) => Math.abs(sigmas));
+  const hasLoneMiss = metadata.instrument?.glitches && worst > WILD_SIGMAS && next <= WILD_SIGMAS;
   const names = (rows) => rows.map((row) => rowName(log, row)).join(", ");
   const better = Object.entries(elsewhere?.constants ?? {}).map(([name, value]) => `${name} = ${number(value)}`);
   return [
     experiments && `It is fitted to experiments ${experiments.join(", ")} only.`,
     glitches.length > 0 && `The fit left out wild values of ${names(glitches)}.`,
     fit.saturated?.length > 0 && `The fit left out saturated values of ${names(fit.saturated)}.`,
+    hasLoneMiss && `These figures count ${rowName(log, fit.residuals[0].row)}, which alone is far off and may be a glitch.`,
     converged === false && "The fit did not converge. Try other guesses.",
     elsewhere && `A better fit lies far from your guesses, at ${better.join(", ")}.`,
   ].filter(Boolean).map((text) => hint(text));
@@ -81,7 +85,7 @@ function entry(episode, hypothesis) {
     ),
     typesetLater(episode.observation, fieldsOf(hypothesis)),
     constantChips(constants),
-    caveats(episode.observation.experiment_log, hypothesis),
+    caveats(episode.observation, hypothesis),
   );
 }
 

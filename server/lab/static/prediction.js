@@ -1,10 +1,10 @@
 // The equation that is drawn over the readings. The server reads and evaluates it; that costs no step.
 
 import { call } from "./api.js";
-import { asFields, fieldsOf, recordOf, typedFields } from "./claim.js";
+import { asFields, currentClaim, fieldsOf } from "./claim.js";
 import { protocolOf } from "./protocol.js";
 import { shown, state, taskOf, update, view } from "./state.js";
-import { attempt, inPageWords } from "./words.js";
+import { attempt, explained, inPageWords } from "./words.js";
 
 const CURVE_POINTS = 160;
 const PAUSE_MS = 120;
@@ -23,13 +23,12 @@ export const read = (observation, fields) =>
     },
   });
 
-/** What was graded; else what is being typed, as fitted if it has been; else the latest hypothesis. */
+/** What was graded, or else what Submit would send. */
 function drawnFields(episode) {
-  const { hypotheses, result } = episode.observation;
+  const { result } = episode.observation;
   if (result) return Object.keys(result.claim).length ? asFields(episode.observation, result.claim) : null;
-  const typed = episode.draft && typedFields(episode);
-  const hypothesis = typed ? typed.constants && recordOf(episode, typed) : hypotheses.at(-1);
-  return hypothesis ? fieldsOf(hypothesis) : typed;
+  const { hypothesis, fields } = currentClaim(episode);
+  return hypothesis ? fieldsOf(hypothesis) : fields;
 }
 
 /** The slice through the controls' settings, along the x axis. */
@@ -51,10 +50,10 @@ async function predict(episode) {
   const points = panels.length || !focus ? undefined : slice(observation);
   try {
     const answer = await read(observation, { ...fields, points, log: observation.experiment_log, focus });
-    const problem = fields && answer.error ? inPageWords(answer.error.message) : slip;
-    return { ...answer, code: answer.error?.code, problem, x, curve: points?.[x] };
+    const problem = fields && answer.error ? explained(observation, answer.error.message) : slip;
+    return { ...answer, problem, x, curve: points?.[x] };
   } catch (error) {
-    const problem = fields ? error.message || "The server cannot be reached, so this has not been read." : slip;
+    const problem = fields ? inPageWords(error.message) || "The server cannot be reached, so this has not been read." : slip;
     return { equations: [], values: {}, residuals: {}, panels, problem, mayPass: error.isPassing };
   }
 }

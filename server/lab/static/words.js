@@ -57,6 +57,9 @@ const PAGE_WORDS = [
   [/Give one each in equation and equation_secondary/, "Give one for each output"],
   [/constants is a list of names.*/, "List the constants to fit as a, b, or with starting guesses as a = 2, b = 0.5."],
   [/Or list them as a hypothesis's constants, to have them fitted/, "Or list them under Fit"],
+  [/ This episode does not fit constants\./, " A world that is opened with Fitting finds them."],
+  [/none of the constants that are to be fitted\./, "$& Clear Fit to use it as it is."],
+  [/Ask for fewer outputs or points/, "Plot fewer runs"],
   [/^flag_observation needs observation_text:/, "Type"],
   [/^equation has/, "The equation has"],
   [/^equation_secondary has/, "The second equation has"],
@@ -66,3 +69,12 @@ const PAGE_WORDS = [
 ];
 
 export const inPageWords = (message) => PAGE_WORDS.reduce((text, [theirs, ours]) => text.replace(theirs, ours), message);
+
+/** A refusal in the page's words. If it names something that has no value, it also points to Fit. */
+export function explained({ metadata }, message) {
+  const text = inPageWords(message);
+  if (!/Unknown name|No value is given|leaves its constant open/.test(text) || /under Fit|with Fitting/.test(text)) return text;
+  const advice = metadata.fit ? "Or list them under Fit." : "A world that is opened with Fitting finds them.";
+  const isUnknown = text.includes("Unknown name");
+  return `${text}\n${isUnknown ? `Free constants need numbers. ${advice}` : advice}`;
+}
