@@ -46,6 +46,7 @@ class Panel(BaseModel):
     held: dict[str, float] = Field({}, description="The other inputs.")
     probed: Range | None = Field(None, description="The part of `x` in which experiments were allowed.")
     log: bool = Field(False, description="Whether the input has a log scale.")
+    discrete: bool = Field(False, description="Whether the input has no settings between those in `x`.")
     from_zero: bool = Field(False, description="Whether the y axis shows 0, so that noise does not fill it.")
     x: Curve = []
     claim: Curve | None = None
@@ -182,16 +183,19 @@ def _panels(
     worst = _worst(output, pair, sweeps, points, any(each.is_log for each in apparatus.inputs))
     cuts = _cuts(sweeps, {name: values[worst, None] for name, values in points.items()})
     claim, law = (None if each is None else each.over(output, cuts)[:, 0] for each in pair)
-    for index, (name, x) in enumerate(sweeps.items()):
+    for index, (name, sweep) in enumerate(sweeps.items()):
+        # All sweeps have one length, so that of a whole or listed input repeats its settings.
+        x, places = np.unique(sweep, return_index=True)
         yield Panel(
             input=name,
             output=apparatus.outputs[output].name,
             held={each: float(values[worst[index]]) for each, values in points.items() if each != name},
             probed=apparatus.ranges[name],
             log=apparatus.input(name).is_log,
+            discrete=apparatus.input(name).is_discrete,
             x=curve(x),
-            claim=None if claim is None else curve(claim[index]),
-            law=None if law is None else curve(law[index]),
+            claim=None if claim is None else curve(claim[index, places]),
+            law=None if law is None else curve(law[index, places]),
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...equations import Array
 from ...errors import OptionsError
 from ...models import Experiment, Range
-from ..apparatus import Apparatus
+from ..apparatus import Apparatus, Input
 from ..dice import rounded, uniforms
 from ..panels import Focus, Panel, Trace, curve
 from .system.law import DURATION, TIME, Motion, columns
@@ -22,11 +22,18 @@ _RUNS_SHOWN = 5
 _TOLERANCE = 1e-6
 
 
-def _candidates(ranges: Mapping[str, Range]) -> dict[str, Array]:
+def _settings(along: Input, ends: Range, shares: Array) -> Array:
+    """Allowed settings between the `ends`, in short decimals."""
+    axis = along if along.values else along.over(*ends)
+    values = axis.spread(shares)
+    return values if axis.is_discrete else np.array([*map(rounded, values.tolist())])
+
+
+def _candidates(apparatus: Apparatus, ranges: Mapping[str, Range]) -> dict[str, Array]:
     shares = _MARGIN + (1 - 2 * _MARGIN) * uniforms(b"runs", len(ranges), _CANDIDATES)
     return {
-        name: np.array([rounded(low + share * (high - low)) for share in row])
-        for (name, (low, high)), row in zip(ranges.items(), shares.tolist(), strict=True)
+        name: _settings(apparatus.input(name), ends, row)
+        for (name, ends), row in zip(ranges.items(), shares, strict=True)
     }
 
 
@@ -53,7 +60,7 @@ def against_the_law(
     """Two runs: where the two differ most among starts inside the ranges, and among all that are graded."""
     outputs, longest = apparatus.names.outputs, graded[DURATION][1]
     for ranges in (apparatus.ranges, graded) if claim or law else ():
-        points = _candidates(ranges) | {DURATION: np.full(_CANDIDATES, longest)}
+        points = _candidates(apparatus, ranges) | {DURATION: np.full(_CANDIDATES, longest)}
         courses = [_courses(each, points) if each else None for each in (claim, law)]
         run = 0 if courses[0] is None or courses[1] is None else _most_apart(courses[0], courses[1])
         claimed, true = (

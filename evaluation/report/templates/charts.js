@@ -2,7 +2,10 @@
 
 import { el, number } from "./dom.js";
 
-const builders = new Map();
+const MOST_TICKS = 10;
+
+/** By node: `{build, subject, zoom}`, where `zoom` has the range that the visitor chose for each axis. */
+const plots = new Map();
 const stale = new Set();
 let hasFailed = false;
 
@@ -59,6 +62,11 @@ export function scaleOf({ input_ranges: ranges, metadata }, name) {
   return { low, high, isLog, integer, values, place, at };
 }
 
+/** Ticks at the only settings that a whole or listed input has, if they are few enough to label. */
+export function ticksAt(settings) {
+  return settings.length > MOST_TICKS ? {} : { tickvals: settings, ticktext: settings.map((value) => number(value)) };
+}
+
 /** An axis over the values from `low` to `high`, with a margin. Plotly wants a log axis in exponents. */
 export function span(low, high, isLog, margin = 0.04) {
   const [from, to] = isLog ? [Math.log10(low), Math.log10(high)] : [low, high];
@@ -79,10 +87,34 @@ export function spanOf(trusted, others, isLog) {
   return span(Math.max(floor, Math.min(low, ...extra)), Math.min(ceiling, Math.max(high, ...extra)), isLog, 0.07);
 }
 
+/** The layout with the visitor's ranges, and a word on how to get the whole plot back. */
+function zoomed(layout, zoom) {
+  const names = Object.keys(zoom).filter((name) => name in layout);
+  if (!names.length) return layout;
+  const notice = { ...invitation("Zoomed in. Double-click to see all."), font: { size: 12 }, x: 1, y: 1, borderpad: 3 };
+  const axes = names.map((name) => [name, { ...layout[name], range: [...zoom[name]] }]);
+  return { ...layout, ...Object.fromEntries(axes), annotations: [...(layout.annotations ?? []), notice] };
+}
+
+/** Plotly forgets a zoom when it is given new ranges, as it is whenever a curve moves. */
+function followZoom(node) {
+  node.on("plotly_relayout", (changes) => {
+    const names = Object.keys(changes).flatMap((key) => key.match(/^\w+(?=\.range)/) ?? []);
+    for (const name of names) plots.get(node).zoom[name] = [...node.layout[name].range];
+    if (names.length) refresh(node);
+  });
+  node.on("plotly_doubleclick", () => {
+    plots.get(node).zoom = {};
+    refresh(node);
+  });
+}
+
 function render(node) {
   node.classList.toggle("failed", hasFailed);
   if (!window.Plotly || !node.offsetWidth) return;
-  const { traces, layout } = builders.get(node)(colour);
+  const { build, zoom } = plots.get(node);
+  const { traces, layout } = build(colour);
+  const isNew = !node.on;
   const theme = {
     width: node.offsetWidth,
     height: node.offsetHeight,
@@ -94,7 +126,8 @@ function render(node) {
     hovermode: "closest",
     hoverlabel: { bgcolor: colour("card"), bordercolor: colour("edge"), font: { color: colour("ink") } },
   };
-  window.Plotly.react(node, traces, { ...theme, ...layout }, { displayModeBar: false, showTips: false });
+  window.Plotly.react(node, traces, { ...theme, ...zoomed(layout, zoom) }, { displayModeBar: false, showTips: false, doubleClick: false });
+  if (isNew) followZoom(node);
   node.removeAttribute("aria-busy");
 }
 
@@ -112,23 +145,27 @@ function refresh(node) {
   node.setAttribute("aria-busy", "true");
 }
 
-const refreshAll = () => builders.forEach((_, node) => refresh(node));
+const refreshAll = () => plots.forEach((_, node) => refresh(node));
 
 const resizes = new ResizeObserver((entries) => {
   for (const { target } of entries) {
     if (!target.isConnected) {
       window.Plotly?.purge(target);
       resizes.unobserve(target);
-      builders.delete(target);
+      plots.delete(target);
     } else if (target.offsetWidth !== target.layout?.width) {
       refresh(target);
     }
   }
 });
 
-/** Keep `node` showing `build(colour)`, which gives `{traces, layout}`, at any size and in any theme. */
-export function draw(node, build) {
-  builders.set(node, build);
+/**
+ * Keep `node` showing `build(colour)`, which gives `{traces, layout}`, at any size and in any theme.
+ * A zoom lasts for as long as the node is drawn with the same `subject`.
+ */
+export function draw(node, build, subject) {
+  const before = plots.get(node);
+  plots.set(node, { build, subject, zoom: before && before.subject === subject ? before.zoom : {} });
   resizes.observe(node);
   refresh(node);
   return node;

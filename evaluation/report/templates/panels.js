@@ -1,6 +1,6 @@
 // Draws the plot panels that Python describes for a claim and a law. It works alike for every kind of system.
 
-import { axis, heading, invitation, plot, seriesColour, span, spanOf } from "./charts.js";
+import { axis, heading, invitation, plot, seriesColour, span, spanOf, ticksAt } from "./charts.js";
 import { el, rowName, settings } from "./dom.js";
 
 // Traces with these roles set the range of an axis. A claim can widen it only a little.
@@ -13,7 +13,7 @@ const colourOf = ({ role, run }, colour) =>
 const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
 function styled(trace, hasClaim, log, colour) {
-  const { role, x, y, run } = trace;
+  const { role, x, y, run, isDiscrete } = trace;
   const color = colourOf(trace, colour);
   const line = (style) => ({ mode: "lines", line: { color, simplify: false, ...style } });
   const dots = (style) => ({ mode: "markers", marker: { color, ...style } });
@@ -26,8 +26,8 @@ function styled(trace, hasClaim, log, colour) {
     },
   };
   const alone = {
-    law: line({ width: 3 }),
-    claim: line({ width: 2.5, dash: "6px,5px" }),
+    law: isDiscrete ? dots({ size: 7 }) : line({ width: 3 }),
+    claim: isDiscrete ? dots({ size: 12, symbol: "diamond-open" }) : line({ width: 2.5, dash: "6px,5px" }),
     predictions: dots({ size: 15, symbol: "circle-open" }),
     visible: dots({ size: 5, opacity: 0.6 }),
     "held out": dots({ size: 6, symbol: "diamond" }),
@@ -66,7 +66,7 @@ function shading({ probed, input, x }, log, colour) {
 
 export function panelPlot(panel, log, isLog, colour) {
   const { x } = panel;
-  const curves = ["law", "claim"].filter((role) => panel[role]).map((role) => ({ role, x, y: panel[role] }));
+  const curves = ["law", "claim"].filter((role) => panel[role]).map((role) => ({ role, x, y: panel[role], isDiscrete: panel.discrete }));
   const traces = [...curves, ...panel.traces].filter((trace) => trace.x.length);
   const values = (side, isTrusted) => traces.filter(({ role }) => TRUSTED.includes(role) === isTrusted).flatMap((trace) => trace[side]);
   const extent = (side, isLogAxis) => {
@@ -83,6 +83,7 @@ export function panelPlot(panel, log, isLog, colour) {
       xaxis: axis(panel.input, {
         showticklabels: !isEmpty,
         ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, panel.probed ? 0.01 : 0.03) : extent("x", panel.log)),
+        ...(panel.discrete && x.length ? ticksAt(x) : {}),
       }),
       yaxis: axis("", { showticklabels: !isEmpty, ...extent("y", isLog) }),
       yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },

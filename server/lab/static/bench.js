@@ -1,5 +1,6 @@
 // The bench: the world in a few words, running experiments, and the budget.
 
+import { freshAxes } from "./axes.js";
 import { scaleOf } from "./charts.js";
 import { buildDials, placeSliders, setDials, settingAt, typedPoint } from "./dials.js";
 import { byId, count, departure, el, fill, number, settings } from "./dom.js";
@@ -60,7 +61,7 @@ view((episode) => [episode.id], (episode) => {
   const kept = recall("bench")?.id === episode.id ? recall("bench") : {};
   const hasDials = !protocolOf(observation);
   state.point = !hasDials ? {} : kept.point ?? observation.experiment_log.at(-1)?.inputs ?? pointAt(observation, () => FIRST_SHARE);
-  state.axes = kept.axes ?? { x, y, logX: scaleOf(observation, x).isLog, logY: false };
+  state.axes = kept.axes ?? freshAxes(observation, x, y);
   state.prediction = null;
   buildDials(observation, state.point);
   for (const id of ["sweep", "random", "x-field"]) byId(id).hidden = !hasDials;

@@ -1,6 +1,7 @@
 // The equation that is drawn over the readings. The server reads and evaluates it; that costs no step.
 
 import { call } from "./api.js";
+import { scaleOf } from "./charts.js";
 import { asFields, currentClaim, fieldsOf } from "./claim.js";
 import { protocolOf } from "./protocol.js";
 import { shown, state, taskOf, update, view } from "./state.js";
@@ -31,12 +32,26 @@ function drawnFields(episode) {
   return hypothesis ? fieldsOf(hypothesis) : fields;
 }
 
-/** The slice through the controls' settings, along the x axis. */
-function slice({ input_ranges: ranges, available_inputs: inputs }) {
+/** Whether an input takes only whole or listed values. */
+export function isDiscrete(observation, name) {
+  const { integer, values } = scaleOf(observation, name);
+  return Boolean(integer || values);
+}
+
+/** The settings along the x axis at which an equation is drawn. The input can have each of them. */
+export function sliceSettings(observation) {
   const { x, logX } = state.axes;
-  const [low, high] = ranges[x];
+  const { low, high, integer, values } = scaleOf(observation, x);
+  if (values) return values;
+  if (integer && high - low < CURVE_POINTS) return Array.from({ length: high - low + 1 }, (_, index) => low + index);
   const shares = Array.from({ length: CURVE_POINTS }, (_, index) => index / (CURVE_POINTS - 1));
-  const curve = shares.map((share) => (logX && low > 0 ? low * (high / low) ** share : low + share * (high - low)));
+  const spread = shares.map((share) => (logX ? low * (high / low) ** share : low + share * (high - low)));
+  return integer ? [...new Set(spread.map(Math.round))] : spread;
+}
+
+/** The slice through the controls' settings, along the x axis. */
+function slice(observation) {
+  const [{ x }, inputs, curve] = [state.axes, observation.available_inputs, sliceSettings(observation)];
   return Object.fromEntries(inputs.map((name) => [name, name === x ? curve : curve.map(() => state.point[name])]));
 }
 

@@ -1,11 +1,12 @@
 // The readings as a plot and a table, with the hypothesis over them and its residuals.
 
+import { buildAxes, showAxes } from "./axes.js";
 import { isOnSlice } from "./bench.js";
-import { axis, draw, heading, invitation, plain, scaleOf, span, spanOf } from "./charts.js";
-import { byId, count, fill, options, readingsTable, settings } from "./dom.js";
-import { sigmaOf } from "./prediction.js";
+import { axis, draw, heading, invitation, plain, scaleOf, span, spanOf, ticksAt } from "./charts.js";
+import { byId, count, fill, readingsTable, settings } from "./dom.js";
+import { isDiscrete, sigmaOf, sliceSettings } from "./prediction.js";
 import { protocolOf, protocolTable } from "./protocol.js";
-import { shown, state, update, view } from "./state.js";
+import { state, view } from "./state.js";
 
 const SIGMAS = 2;
 
@@ -32,12 +33,13 @@ function figure(observation, colour) {
   const dots = { x: xs, mode: "markers", hovertext, hoverinfo: "text", cliponaxis: false };
   const traces = [{ ...dots, name: "readings", y: ys, marker: { size: 10, color: colour("accent"), opacity, line: { width: 0 } } }];
   const curve = prediction?.x === x && prediction.values[y];
+  const hasGaps = isDiscrete(observation, x);
   const isEmpty = !log.length && !curve;
   const [low, high] = observation.input_ranges[x];
   const cursor = { type: "line", x0: state.point[x], x1: state.point[x], yref: "paper", y0: 0, y1: 1, layer: "below" };
   const layout = {
     showlegend: false,
-    xaxis: axis(titled(x), span(low, high, logX)),
+    xaxis: axis(titled(x), { ...span(low, high, logX), ...(hasGaps ? ticksAt(sliceSettings(observation)) : {}) }),
     yaxis: axis("", { range: [-1, 1], showticklabels: !isEmpty, ...spanOf(ys, curve || [], logY) }),
     shapes: [{ ...cursor, line: { color: colour("edge"), width: 1, dash: "dot" } }],
     annotations: [heading(titled(y)), ...(isEmpty ? [invitation("Run an experiment or a sweep,<br>and the readings appear here.")] : [])],
@@ -45,8 +47,10 @@ function figure(observation, colour) {
   if (!curve) return { traces, layout };
 
   const claim = colour("claim");
-  const line = { color: claim, width: 2, simplify: false };
-  traces.unshift({ name: "hypothesis", x: prediction.curve, y: curve, mode: "lines", line, hoverinfo: "x+y" });
+  const style = hasGaps
+    ? { mode: "markers", marker: { size: 8, symbol: "diamond", color: claim } }
+    : { mode: "lines", line: { color: claim, width: 2, simplify: false } };
+  traces.unshift({ name: "hypothesis", x: prediction.curve, y: curve, ...style, hoverinfo: "x+y" });
   if (!log.length) return { traces, layout };
   // Where each reading has its own noise, one band fits all only in units of that.
   const { relative } = observation.metadata.instrument ?? {};
@@ -72,35 +76,28 @@ function figure(observation, colour) {
   return { traces, layout };
 }
 
-function caption(log) {
+function caption(observation) {
+  const log = observation.experiment_log;
   const { x, y, logY } = state.axes;
   const { [x]: _, ...held } = state.point;
   const hasCurve = Boolean(state.prediction?.values[y]);
   const hidden = logY ? log.filter((row) => row.outputs[y] <= 0).length : 0;
-  const what = hasCurve ? "The curve and the solid dots are" : "Solid dots are";
+  const hasGaps = isDiscrete(observation, x);
+  const what = hasCurve ? `The ${hasGaps ? "diamonds" : "curve"} and the solid dots are` : "Solid dots are";
   return [
+    hasCurve && hasGaps && `Diamonds show the equation at the settings that ${x} can have.`,
     log.length > 0 && Object.keys(held).length > 0 && `${what} at ${settings(held, 7)}; faint ones were measured elsewhere.`,
     log.length > 0 && hasCurve && `Rings are predictions. A right law keeps most residuals in the band of ±${SIGMAS}σ.`,
     hidden > 0 && `A log axis cannot show ${count(hidden, "reading")} of zero or less.`,
   ].filter(Boolean).join(" ");
 }
 
-view((episode) => [episode.id], ({ observation }) => {
-  fill(byId("x-axis"), options(observation.available_inputs));
-  fill(byId("y-axis"), options(observation.available_outputs));
-  byId("y-field").hidden = observation.available_outputs.length === 1;
-});
+view((episode) => [episode.id], ({ observation }) => buildAxes(observation));
 
-view((episode) => [episode.observation, state.axes, state.point, state.prediction], ({ observation }) => {
-  const { x, y, logX, logY } = state.axes;
-  byId("x-axis").value = x;
-  byId("y-axis").value = y;
-  byId("log-x").checked = logX;
-  byId("log-x").disabled = observation.input_ranges[x][0] <= 0;
-  byId("log-x").title = byId("log-x").disabled ? `${x} reaches zero or less` : "";
-  byId("log-y").checked = logY;
-  fill(byId("plot-caption"), caption(observation.experiment_log));
-  draw(byId("plot"), (colour) => figure(observation, colour));
+view((episode) => [episode.observation, state.axes, state.point, state.prediction], ({ id, observation }) => {
+  showAxes(observation, state.axes);
+  fill(byId("plot-caption"), caption(observation));
+  draw(byId("plot"), (colour) => figure(observation, colour), JSON.stringify([id, state.axes]));
 });
 
 view((episode) => [episode.observation, state.prediction], ({ observation }) => {
@@ -115,12 +112,3 @@ view((episode) => [episode.observation, state.prediction], ({ observation }) => 
 });
 
 view((episode) => [episode.observation], () => byId("readings").scrollTo(0, byId("readings").scrollHeight));
-
-for (const id of ["x-axis", "y-axis", "log-x", "log-y"]) {
-  byId(id).addEventListener("change", () => {
-    const x = byId("x-axis").value;
-    const { low, isLog } = scaleOf(shown().observation, x);
-    const logX = (id === "x-axis" && isLog) || (byId("log-x").checked && low > 0);
-    update({ axes: { x, y: byId("y-axis").value, logX, logY: byId("log-y").checked } });
-  });
-}

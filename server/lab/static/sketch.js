@@ -11,7 +11,7 @@ const FEW = 4;
 
 const blank = () => el("figure", {}, el("div", { class: "plot", role: "img" }), el("figcaption"));
 
-view((episode) => [episode.id, state.prediction], ({ observation }) => {
+view((episode) => [episode.id, state.prediction], ({ id, observation }) => {
   const { panels = [] } = state.prediction ?? {};
   const grid = byId("sketch");
   const hasSlice = !protocolOf(observation);
@@ -25,6 +25,6 @@ view((episode) => [episode.id, state.prediction], ({ observation }) => {
     const [plot, caption] = grid.children[index].children;
     plot.setAttribute("aria-label", panelLabel(panel));
     fill(caption, panelCaption(panel) && `The curve is ${panelCaption(panel)}.`);
-    draw(plot, (colour) => panelPlot(panel, observation.experiment_log, false, colour));
+    draw(plot, (colour) => panelPlot(panel, observation.experiment_log, false, colour), `${id} ${panelLabel(panel)}`);
   });
 });
