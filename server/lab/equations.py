@@ -52,6 +52,9 @@ class EquationQuery(Query, EquationFields):
         None, description="Names to typeset. Nothing is then evaluated."
     )
     log: list[Experiment] = Field([], max_length=_MAX_ROWS, description="Readings to lay the equation over.")
+    runs: list[int] | None = Field(
+        None, max_length=_MAX_ROWS, description="The rows of the log that the panels draw. Default: all."
+    )
     focus: Focus | None = None
 
     @model_validator(mode="after")
@@ -64,6 +67,8 @@ class EquationQuery(Query, EquationFields):
             set(points) != set(self.inputs) or len(set(map(len, points.values()))) > 1
         ):
             raise InvalidRequestError("points needs a list for each input and no other, all of one length.")
+        if not set(self.runs or ()) <= set(range(len(self.log))):
+            raise InvalidRequestError("runs must be rows of the log, counted from 0.")
         focus = self.focus
         if focus and (focus.along not in (self.input_ranges or ()) or set(focus.at) != set(self.inputs)):
             raise InvalidRequestError("focus must be along one of input_ranges, and set every input.")
@@ -122,6 +127,17 @@ def _in_unknowns(apparatus: Apparatus, query: EquationQuery, unknowns: Collectio
     return typeset
 
 
+def _sketch(apparatus: Apparatus, query: EquationQuery, claim: System) -> list[Panel]:
+    """The panels of the chosen runs, each of which keeps its number in the whole log."""
+    rows = range(len(query.log)) if query.runs is None else query.runs
+    panels: list[Panel] = apparatus.kind.sketch(
+        apparatus, [query.log[row] for row in rows], claim, query.focus
+    )
+    for trace in (trace for panel in panels for trace in panel.traces):
+        trace.run = None if trace.run is None else rows[trace.run]
+    return panels
+
+
 def _answer(apparatus: Apparatus, query: EquationQuery) -> EquationAnswer:
     _check_suits_the_kind(apparatus, query)
     answer = EquationAnswer()
@@ -142,7 +158,7 @@ def _answer(apparatus: Apparatus, query: EquationQuery) -> EquationAnswer:
         }
     if query.log or query.focus:
         # The sketch comes first, since it refuses a log that the claim cannot be run on.
-        answer.panels = apparatus.kind.sketch(apparatus, query.log, claim, query.focus)
+        answer.panels = _sketch(apparatus, query, claim)
         answer.residuals = _residuals(apparatus, claim, query.log)
     return answer
 

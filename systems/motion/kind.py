@@ -164,7 +164,7 @@ class MotionKind(Kind[Motion, Motion]):
     def sketch(
         self, apparatus: Apparatus, log: Sequence[Experiment], claim: System, focus: Focus | None = None
     ) -> list[Panel]:
-        return over_the_readings(apparatus, log, claim if isinstance(claim, Motion) else None, focus)
+        return over_the_readings(apparatus, log, claim if isinstance(claim, Motion) else None)
 
     def compare(
         self,

@@ -12,13 +12,12 @@ from ...errors import OptionsError
 from ...models import Experiment, Range
 from ..apparatus import Apparatus, Input
 from ..dice import rounded, uniforms
-from ..panels import Focus, Panel, Trace, curve
+from ..panels import Panel, Trace, curve
 from .system.law import DURATION, TIME, Motion, columns
 
 _SAMPLES = 100
 _CANDIDATES = 8  # Starts that are tried, to find where claim and law differ most.
 _MARGIN = 0.05  # They keep this share of a range away from its ends.
-_RUNS_SHOWN = 5
 _TOLERANCE = 1e-6
 
 
@@ -85,25 +84,21 @@ def against_the_law(
 
 
 @np.errstate(all="ignore")
-def over_the_readings(
-    apparatus: Apparatus, log: Sequence[Experiment], claim: Motion | None, focus: Focus | None
-) -> list[Panel]:
-    """Draw the latest runs, and one that the focus is set to, each with the claim's prediction."""
+def over_the_readings(apparatus: Apparatus, log: Sequence[Experiment], claim: Motion | None) -> list[Panel]:
+    """Draw every run with the claim's prediction."""
     outputs = apparatus.names.outputs
-    chosen = [row for row, each in enumerate(log) if focus and each.inputs == focus.at][-1:]
-    rows = sorted({*chosen, *range(len(log))[-_RUNS_SHOWN:]})
-    courses = _courses(claim, columns([log[row].inputs for row in rows])) if claim and rows else None
+    courses = _courses(claim, columns([each.inputs for each in log])) if claim and log else None
     axes = [*((TIME, name) for name in outputs), *_planes(apparatus)]
     panels = [Panel(input=x, output=y) for x, y in axes]
-    for place, row in enumerate(rows):
-        starts, series = {**log[row].inputs, TIME: 0.0}, log[row].series or {}
+    for row, experiment in enumerate(log):
+        starts, series = {**experiment.inputs, TIME: 0.0}, experiment.series or {}
         if series.keys() != {TIME, *outputs}:
             raise OptionsError(f"Each row of the log needs a series of {TIME} and of every output.")
         read = {name: curve([starts.get(name, math.nan), *values]) for name, values in series.items()}
         for panel in panels:
             panel.traces.append(Trace(role="readings", x=read[panel.input], y=read[panel.output], run=row))
         if courses is not None:
-            claimed = dict(zip(outputs, map(curve, courses[:, place]), strict=True))
+            claimed = dict(zip(outputs, map(curve, courses[:, row]), strict=True))
             claimed[TIME] = curve(np.linspace(0, starts[DURATION], _SAMPLES + 1))
             for panel in panels:
                 panel.traces.append(

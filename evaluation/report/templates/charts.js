@@ -14,6 +14,8 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 // These mid tones show on both the light and the dark theme.
 const SERIES = ["#12a090", "#e0762b", "#4b93e0", "#cc6fae", "#b39b10", "#8f7be0", "#d9534f", "#62a83a", "#a07850", "#7f8c99"];
 
+export const SERIES_COLOURS = SERIES.length;
+
 export const seriesColour = (index) => SERIES[index % SERIES.length];
 
 /** Escape text for a label, because Plotly reads HTML tags in any label. */

@@ -7,7 +7,7 @@ import {
 } from "./dom.js";
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
-import { panelFigures, panelKey } from "./panels.js";
+import { sketchFigures } from "./panels.js";
 import { describeInputs, protocolOf, protocolTable } from "./protocol.js";
 import { addressOf, linkTo, outcomeLabel, run, scoreOf } from "./run.js";
 
@@ -93,11 +93,6 @@ function history({ steps, messages, opening }) {
   ]);
 }
 
-const sketch = (panels, log) => [
-  el("p", { class: "row hint" }, panelKey(panels, log)),
-  el("div", { class: "panels" }, panelFigures(panels, log)),
-];
-
 function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
     ? [[at === index ? el("b", {}, each.agent) : linkTo(at, each.agent, { href: addressOf(at, {}) }), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
@@ -116,7 +111,7 @@ export function episodePage(index, page) {
     page.outage && el("p", { class: "bad text" }, page.outage),
     result && outcome({ result, rubric, message, comparison, log, noLaw: page.no_world, more }),
     page.verdict && hint("The agent's own account: ", page.verdict),
-    page.sketch?.length > 0 && part("The claim over the readings", sketch(page.sketch, log)),
+    page.sketch?.length > 0 && part("The claim over the readings", sketchFigures(page.sketch, log)),
     part("Probes in order", log.length ? probes(log, opening) : hint("The agent ran no experiment.")),
     el(
       "div",

@@ -1,7 +1,7 @@
 // Draws the plot panels that Python describes for a claim and a law. It works alike for every kind of system.
 
-import { axis, heading, invitation, plot, seriesColour, span, spanOf, ticksAt } from "./charts.js";
-import { el, rowName, settings } from "./dom.js";
+import { SERIES_COLOURS, axis, heading, invitation, plot, seriesColour, span, spanOf, ticksAt } from "./charts.js";
+import { count, el, fill, rowName, settings } from "./dom.js";
 
 // Traces with these roles set the range of an axis. A claim can widen it only a little.
 const TRUSTED = ["law", "readings", "archive", "visible", "held out"];
@@ -9,6 +9,8 @@ const MARKS = { readings: "●", archive: "◆", predictions: "○" };
 
 const colourOf = ({ role, run }, colour) =>
   (run == null ? colour({ law: "accent", readings: "accent", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
+
+const hasRuns = (panels) => panels.some(({ traces }) => traces.some(({ run }) => run != null));
 
 const nameOf = ({ role, run }, log) => (run == null || role === "claim" ? role : rowName(log, run));
 
@@ -38,17 +40,48 @@ function styled(trace, hasClaim, log, colour) {
   return { name: nameOf(trace, log), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
 }
 
-/** One key for panels of readings, where a legend in each would crowd out the plot. */
-export function panelKey(panels, log) {
-  const traces = panels.flatMap((panel) => panel.traces).filter(({ x }) => x.length).sort((a, b) => (a.run ?? 0) - (b.run ?? 0));
-  const marked = new Map(traces.filter(({ role }) => role in MARKS).map((trace) => [nameOf(trace, log), trace]));
-  const mark = (trace) => el("b", { style: `color: ${colourOf(trace, (name) => `var(--${name})`)}` }, MARKS[trace.role]);
-  const hasRuns = traces.some(({ run }) => run != null);
+/** One key for panels of readings, where a legend in each would crowd out the plot. `runChooser` names the runs. */
+export function panelKey(panels) {
+  const traces = panels.flatMap((panel) => panel.traces).filter(({ x }) => x.length);
+  const marked = new Set(traces.filter(({ role, run }) => role in MARKS && run == null).map(({ role }) => role));
+  const mark = (role) => el("b", { style: `color: ${colourOf({ role }, (name) => `var(--${name})`)}` }, MARKS[role]);
   return [
-    [...marked].map(([name, trace]) => el("span", {}, mark(trace), ` ${name}`)),
-    hasRuns && el("span", {}, "□ start"),
+    [...marked].map((role) => el("span", {}, mark(role), ` ${role}`)),
+    hasRuns(panels) && [el("span", {}, "● readings"), el("span", {}, "□ start")],
     traces.some(({ role }) => role === "claim") && el("span", {}, "— claim"),
   ];
+}
+
+/** The rows of the log to plot. `ticks` has the choices by row. Without one, the latest that differ in colour are. */
+export const chosenRuns = (log, ticks) => [...log.keys()].filter((row) => ticks[row] ?? row >= log.length - SERIES_COLOURS);
+
+/** A box to tick for each run, and how many are plotted. `onchange` gets the new `ticks`. */
+export function runChooser(log, firstTicks, onchange) {
+  let ticks = firstTicks;
+  const notice = el("span", { role: "status" });
+  const boxes = log.map((_, row) => el("input", {
+    type: "checkbox", style: `accent-color: ${seriesColour(row)}`, onchange: ({ target }) => choose({ [row]: target.checked }),
+  }));
+  function show() {
+    const chosen = chosenRuns(log, ticks);
+    boxes.forEach((box, row) => Object.assign(box, { checked: chosen.includes(row) }));
+    fill(notice, `Plotted: ${chosen.length} of ${count(log.length, "run")}`);
+  }
+  function choose(changes) {
+    ticks = { ...ticks, ...changes };
+    show();
+    onchange(ticks);
+  }
+  const every = (label, isTicked) => el("button", { class: "quiet", onclick: () => choose(log.map(() => isTicked)) }, label);
+  show();
+  return el(
+    "div",
+    { class: "row hint", role: "group", "aria-label": "Runs to plot" },
+    notice,
+    every("All", true),
+    every("None", false),
+    boxes.map((box, row) => el("label", { class: "inline" }, box, rowName(log, row))),
+  );
 }
 
 /** Shade the range in which experiments were allowed, and mark each experiment with a tick. */
@@ -87,7 +120,7 @@ export function panelPlot(panel, log, isLog, colour) {
       }),
       yaxis: axis("", { showticklabels: !isEmpty, ...extent("y", isLog) }),
       yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
-      annotations: [heading(panel.output), ...(isEmpty ? [invitation("Run an experiment.")] : [])],
+      annotations: [heading(panel.output), ...(isEmpty ? [invitation(log.length ? "No run is chosen for this plot." : "Run an experiment.")] : [])],
       shapes,
     },
   };
@@ -103,3 +136,14 @@ export const panelFigures = (panels, log, isLog = false) => panels.map((panel) =
   plot(panelLabel(panel), (colour) => panelPlot(panel, log, isLog, colour)),
   el("figcaption", {}, panelCaption(panel)),
 ));
+
+/** Panels of readings with their key, and a choice of the runs if they have any. */
+export function sketchFigures(panels, log) {
+  const grid = el("div", { class: "panels" });
+  const show = (ticks) => {
+    const chosen = chosenRuns(log, ticks);
+    const isChosen = ({ run }) => run == null || chosen.includes(run);
+    return fill(grid, panelFigures(panels.map((panel) => ({ ...panel, traces: panel.traces.filter(isChosen) })), log));
+  };
+  return [hasRuns(panels) && runChooser(log, {}, show), el("p", { class: "row hint" }, panelKey(panels)), show({})];
+}

@@ -62,6 +62,7 @@ view((episode) => [episode.id], (episode) => {
   const hasDials = !protocolOf(observation);
   state.point = !hasDials ? {} : kept.point ?? observation.experiment_log.at(-1)?.inputs ?? pointAt(observation, () => FIRST_SHARE);
   state.axes = kept.axes ?? freshAxes(observation, x, y);
+  state.ticks = kept.ticks ?? {};
   state.prediction = null;
   buildDials(observation, state.point);
   for (const id of ["sweep", "random", "x-field"]) byId(id).hidden = !hasDials;
@@ -69,7 +70,10 @@ view((episode) => [episode.id], (episode) => {
   byId("probing").hidden = Boolean(observation.metadata.passive);
 });
 
-view(() => [state.point, state.axes], ({ id }) => state.watched || keep("bench", { id, point: state.point, axes: state.axes }));
+view(() => [state.point, state.axes, state.ticks], ({ id }) => {
+  const { point, axes, ticks } = state;
+  if (!state.watched) keep("bench", { id, point, axes, ticks });
+});
 
 view(() => [state.point], () => placeSliders(state.point));
 

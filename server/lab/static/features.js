@@ -9,6 +9,9 @@ const spelled = (name) => SPELLED[name] ?? name;
 /** Whether a claim is a rate for each variable, one on each line. */
 export const hasRates = ({ metadata }) => Boolean(metadata.left_sides);
 
+/** Whether there are readings, and they are series in time. */
+export const hasRuns = ({ experiment_log: log }) => log.some((row) => row.series);
+
 /** Whether the variables are species, whose levels before any disturbance are given. */
 const hasSpecies = ({ metadata }) => Boolean(metadata.rest ?? metadata.initial);
 

@@ -3,6 +3,8 @@
 import { call } from "./api.js";
 import { scaleOf } from "./charts.js";
 import { asFields, currentClaim, fieldsOf } from "./claim.js";
+import { hasRuns } from "./features.js";
+import { chosenRuns } from "./panels.js";
 import { protocolOf } from "./protocol.js";
 import { shown, state, taskOf, update, view } from "./state.js";
 import { attempt, explained, inPageWords } from "./words.js";
@@ -63,8 +65,10 @@ async function predict(episode) {
   const focus = protocolOf(observation) ? undefined : { along: x, at: state.point };
   // A kind that sends panels has no use for the slice.
   const points = panels.length || !focus ? undefined : slice(observation);
+  const log = observation.experiment_log;
+  const runs = hasRuns(observation) ? chosenRuns(log, state.ticks) : undefined;
   try {
-    const answer = await read(observation, { ...fields, points, log: observation.experiment_log, focus });
+    const answer = await read(observation, { ...fields, points, log, runs, focus });
     const problem = fields && answer.error ? explained(observation, answer.error.message) : slip;
     return { ...answer, problem, x, curve: points?.[x] };
   } catch (error) {
@@ -89,7 +93,7 @@ function predictSoon(pauseMs) {
   }, pauseMs);
 }
 
-view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX], () => predictSoon(PAUSE_MS));
+view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX, state.ticks], () => predictSoon(PAUSE_MS));
 
 /** The standard deviation of a reading of that size. */
 export function sigmaOf({ noise, metadata }, value) {

@@ -2,14 +2,19 @@
 
 import { draw } from "./charts.js";
 import { byId, el, fill } from "./dom.js";
-import { panelCaption, panelKey, panelLabel, panelPlot } from "./panels.js";
+import { hasRuns } from "./features.js";
+import { panelCaption, panelKey, panelLabel, panelPlot, runChooser } from "./panels.js";
 import { protocolOf } from "./protocol.js";
-import { state, view } from "./state.js";
+import { state, update, view } from "./state.js";
 
 // With more panels than this, each is drawn small, so that all stay in view.
 const FEW = 4;
 
 const blank = () => el("figure", {}, el("div", { class: "plot", role: "img" }), el("figcaption"));
+
+view((episode) => [episode.id, episode.observation.experiment_log.length], ({ observation }) => {
+  fill(byId("runs"), hasRuns(observation) && runChooser(observation.experiment_log, state.ticks, (ticks) => update({ ticks })));
+});
 
 view((episode) => [episode.id, state.prediction], ({ id, observation }) => {
   const { panels = [] } = state.prediction ?? {};
@@ -18,7 +23,7 @@ view((episode) => [episode.id, state.prediction], ({ id, observation }) => {
   byId("figure").classList.toggle("sketched", panels.length > 0 || !hasSlice);
   byId("no-runs").hidden = hasSlice || observation.experiment_log.length > 0;
   grid.classList.toggle("many", panels.length > FEW);
-  fill(byId("sketch-key"), panelKey(panels, observation.experiment_log));
+  fill(byId("sketch-key"), panelKey(panels));
   // The plots are kept from one keystroke to the next, or they would flicker.
   if (grid.children.length !== panels.length) fill(grid, panels.map(blank));
   panels.forEach((panel, index) => {

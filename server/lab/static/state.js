@@ -16,6 +16,8 @@ export const state = {
   /** The controls' values, by input. */
   point: {},
   axes: { x: null, y: null, logX: false, logY: false },
+  /** The visitor's choices of which runs to plot, by row of the log. */
+  ticks: {},
   /** The server's reading of the equation that is drawn, with any panels of the world's own kind. */
   prediction: null,
 };

@@ -29,7 +29,7 @@ def test_a_law_of_motion_is_fitted_drawn_and_submitted(page, server_url):
         page.click("#sweep")
         expect(rows(page).nth(count - 1)).to_be_attached()
     expect(page.locator("#sketch .plot")).to_have_count(3)
-    expect(page.locator("#sketch-key")).to_contain_text("step 10")
+    expect(page.locator("#runs")).to_contain_text("step 10")
     over_time, portrait = (page.locator("#sketch .plot").nth(place) for place in (0, 2))
     assert traces(over_time)["step 10"]["y"] == traces(portrait)["step 10"]["x"]
     assert len(traces(over_time)["step 10"]["x"]) == 11
