@@ -2,7 +2,7 @@
 
 const SPELLED = { α: "alpha", β: "beta", γ: "gamma" };
 // The kinds of system for which the server's scientist has a method.
-const SCIENTIST_KINDS = ["formula", "anomaly", "motion"];
+const SCIENTIST_KINDS = ["formula", "anomaly", "motion", "network"];
 
 const spelled = (name) => SPELLED[name] ?? name;
 

@@ -2,7 +2,7 @@
 
 import { byId, el, fill, hint, number } from "./dom.js";
 import { protocolOf, valueIn } from "./protocol.js";
-import { view } from "./state.js";
+import { state, view } from "./state.js";
 import { keep, recall } from "./tab.js";
 import { Slip, attempt, readNumber, readNumbers } from "./words.js";
 
@@ -77,7 +77,8 @@ function form({ metadata: { rest, initial, typical }, input_ranges: ranges }, fi
   ];
 }
 
-view((episode) => [episode.id], ({ id, observation }) => {
+// While the scientist is watched, the controls follow its experiments.
+view((episode) => [episode.id, state.watched], ({ id, observation }) => {
   const fields = protocolOf(observation);
   const box = byId("protocol");
   box.hidden = !fields;

@@ -4,6 +4,7 @@ import { persist } from "./api.js";
 import { setDials } from "./dials.js";
 import { byId, count, describeAction, fill, rowsOf, stepsIn } from "./dom.js";
 import { complain } from "./notice.js";
+import { describeInputs } from "./protocol.js";
 import { state, update } from "./state.js";
 import { randomName } from "./tab.js";
 
@@ -13,6 +14,12 @@ const PATIENCE_MS = 180_000;
 let show = null;
 let timer = null;
 
+/** A step's action, with the inputs as its readings have them, which is how the page can put them into words. */
+function asRun({ action, experiment, batch }) {
+  const inputs = experiment?.inputs ?? (batch?.length ? batch.map((row) => row.inputs) : undefined);
+  return inputs ? { ...action, inputs } : action;
+}
+
 /** The episode after its first `taken` steps, in the shape of the visitor's own. */
 function frame({ id, options, transcript, taken }) {
   const { opening, verdict } = transcript;
@@ -20,7 +27,7 @@ function frame({ id, options, transcript, taken }) {
   const all = (field) => steps.map((step) => step[field]).filter(Boolean);
   const rows = steps.flatMap(rowsOf);
   let used = 0;
-  const journal = steps.map((step) => ({ ...step, step: (used += stepsIn(step)) }));
+  const journal = steps.map((step) => ({ ...step, action: asRun(step), step: (used += stepsIn(step)) }));
   const observation = {
     ...opening,
     experiment_log: [...opening.experiment_log, ...rows],
@@ -46,11 +53,12 @@ function showControls(areShown) {
 }
 
 function goTo(taken) {
-  const { steps } = show.transcript;
+  const { opening, steps } = show.transcript;
   show.taken = taken;
   const step = steps[taken - 1];
   const where = state.hasSecret ? "It plays a public world, not this server's secret one. " : "";
-  const doing = step ? `Step ${taken} of ${steps.length}: ${describeAction(step.action)}` : "Ready.";
+  const inWords = (inputs) => describeInputs(opening, inputs);
+  const doing = step ? `Step ${taken} of ${steps.length}: ${describeAction(asRun(step), inWords)}` : "Ready.";
   fill(byId("watch-caption"), where + (taken < steps.length ? doing : `Done in ${count(steps.length, "step")}.`));
   showControls(taken < steps.length);
   if (taken === steps.length) setPlaying(false);

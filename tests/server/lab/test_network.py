@@ -130,6 +130,22 @@ def test_on_a_phone_a_slip_costs_nothing_and_the_work_outlasts_a_reload_and_a_re
         assert not [fault for fault in page.faults if not re.search("409|422", fault)]
 
 
+def test_the_scientist_is_watched_on_a_network(page, server_url):
+    enter(page, server_url, LINK)
+    page.click("#watch")
+    page.click("#watch-next")
+    expect(page.locator("#watch-caption")).to_contain_text("; times ")
+    times = page.inner_text("#bench-reply").rpartition("times ")[2]
+    expect(control(page, "Times")).to_have_value(times)
+    page.click("#watch-end")
+    assert score(page) > 0.5
+    expect(page.get_by_role("img", name="The true network")).to_be_visible()
+    page.click("#watch-leave")
+    run(page)
+    expect(rows(page)).to_have_count(1)
+    assert page.faults == []
+
+
 @pytest.mark.parametrize("level", [3, 10])
 def test_the_diagrams_agree_with_the_score_and_a_long_form_is_typeset(server_url, level):
     options = WORLD | {"level": level, "prior": "full"}
