@@ -23,7 +23,7 @@ _MARGIN, _FIRST_SHARE = 0.1, 0.7
 
 Curve: TypeAlias = list[float | None]
 Role: TypeAlias = Literal[
-    "law", "claim", "predictions", "readings", "archive", "visible", "held out", "predicted"
+    "law", "claim", "predictions", "readings", "saturated", "archive", "visible", "held out", "predicted"
 ]
 Verdict: TypeAlias = Literal["found", "missed", "invented"]
 _Pair: TypeAlias = tuple[System | None, System | None]

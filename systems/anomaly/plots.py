@@ -122,6 +122,13 @@ def reading_panels(
         every = {name: np.concatenate([archive[name], own[name]]) for name in own}
         dots.append(("predictions", every, departure))
     heights = [(role, rows, curve(evaluate(tree, rows))) for role, rows, tree in dots]
+    if any(row.saturated for row in log):
+        # A saturated reading is only a bound, and must not look like a departure.
+        is_saturated, values = np.array([row.saturated for row in log]), evaluate(measured, own)
+        heights[1:2] = [
+            ("readings", own, curve(np.where(is_saturated, np.nan, values))),
+            ("saturated", own, curve(np.where(is_saturated, values, np.nan))),
+        ]
     for name in [focus.along] if focus else apparatus.names.inputs:
         traces = [Trace(role=role, x=curve(rows[name]), y=y) for role, rows, y in heights]
         panel = Panel(input=name, output=_label(apparatus), log=apparatus.input(name).is_log, traces=traces)

@@ -79,7 +79,7 @@ export const rowName = (log, index) => (log[index]?.step ? `step ${log[index].st
 /** The experiments in order. `extra` adds columns: heading → a value for each experiment. */
 export function readingsTable(log, inputs, outputs, extra = {}) {
   const hasTheory = log.some((row) => row.theory != null);
-  const read = outputs.map((name) => (inputs.includes(name) ? `Last ${name}` : name));
+  const read = outputs.map((name) => (inputs.includes(name) || log[0]?.series ? `Last ${name}` : name));
   const rows = log.map((row, index) => [
     row.step || `given ${index + 1}`,
     ...inputs.map((name) => number(row.inputs[name], 7)),

@@ -5,10 +5,10 @@ import { count, el, fill, rowName, settings } from "./dom.js";
 
 // Traces with these roles set the range of an axis. A claim can widen it only a little.
 const TRUSTED = ["law", "readings", "archive", "visible", "held out"];
-const MARKS = { readings: "●", archive: "◆", predictions: "○" };
+const MARKS = { readings: "●", archive: "◆", predictions: "○", saturated: "✕" };
 
 const colourOf = ({ role, run }, colour) =>
-  (run == null ? colour({ law: "accent", readings: "accent", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
+  (run == null ? colour({ law: "accent", readings: "accent", saturated: "bad", archive: "soft", visible: "soft", "held out": "ink" }[role] ?? "claim") : seriesColour(run));
 
 const hasRuns = (panels) => panels.some(({ traces }) => traces.some(({ run }) => run != null));
 
@@ -19,6 +19,7 @@ function styled(trace, hasClaim, log, colour) {
   const color = colourOf(trace, colour);
   const line = (style) => ({ mode: "lines", line: { color, simplify: false, ...style } });
   const dots = (style) => ({ mode: "markers", marker: { color, ...style } });
+  const rowNames = log.map((_, index) => rowName(log, index));
   const ofRun = {
     claim: line({ width: 1.8 }),
     readings: {
@@ -34,7 +35,8 @@ function styled(trace, hasClaim, log, colour) {
     visible: dots({ size: 5, opacity: 0.6 }),
     "held out": dots({ size: 6, symbol: "diamond" }),
     predicted: dots({ size: 9, symbol: "circle-open" }),
-    readings: { ...dots({ size: 9 }), hovertext: log.map((_, index) => rowName(log, index)) },
+    readings: { ...dots({ size: 9 }), hovertext: rowNames },
+    saturated: { ...dots({ size: 9, symbol: "x" }), hovertext: rowNames },
     archive: { ...dots({ size: 9, symbol: "diamond" }), hovertext: x.map((_, index) => `row ${index + 1}`) },
   };
   return { name: nameOf(trace, log), x, y, hoverinfo: "x+y+name+text", ...(run == null ? alone : ofRun)[role] };
@@ -115,7 +117,7 @@ export function panelPlot(panel, log, isLog, colour) {
       showlegend: !traces.some(({ role }) => role in MARKS),
       xaxis: axis(panel.input, {
         showticklabels: !isEmpty,
-        ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, panel.probed ? 0.01 : 0.03) : extent("x", panel.log)),
+        ...(x.length ? span(x[0], x.at(-1), isLog || panel.log, panel.probed && !panel.discrete ? 0.01 : 0.03) : extent("x", panel.log)),
         ...(panel.discrete && x.length ? ticksAt(x) : {}),
       }),
       yaxis: axis("", { showticklabels: !isEmpty, ...extent("y", isLog) }),

@@ -2,12 +2,16 @@
 
 import { scaleOf } from "./charts.js";
 import { byId, fill, options } from "./dom.js";
+import { hasRates } from "./features.js";
 import { shown, state, update } from "./state.js";
 
 /** The axes for an input and an output, each on its own scale whatever was chosen for others. */
 export const freshAxes = (observation, x, y) => ({ x, y, logX: scaleOf(observation, x).isLog, logY: false });
 
-export function buildAxes({ available_inputs: inputs, available_outputs: outputs }) {
+export function buildAxes(observation) {
+  const { available_inputs: inputs, available_outputs: outputs } = observation;
+  // Runs are plotted over time, whichever input is chosen.
+  fill(byId("x-label"), hasRates(observation) ? "sweep along" : "along");
   fill(byId("x-axis"), options(inputs));
   fill(byId("y-axis"), options(outputs));
   byId("y-field").hidden = outputs.length === 1;

@@ -111,8 +111,8 @@ async function finalAction() {
     throw new Slip(planned.obstacle);
   }
   if (!(await maySubmit(state.own, planned))) return undefined;
-  const { confidence } = state.own.draft;
-  return { action_type: "submit", ...planned.fields, confidence: confidence && confidence / 100 };
+  const confidence = byId("confidence-field").hidden ? undefined : byId("confidence").value / 100;
+  return { action_type: "submit", ...planned.fields, confidence };
 }
 
 byId("claim").addEventListener("input", () => say(REPLY, ""));

@@ -2,7 +2,7 @@
 // all take their words from here.
 
 import { currentClaim, readingsSince } from "./claim.js";
-import { byId, count } from "./dom.js";
+import { byId } from "./dom.js";
 import { hasRates } from "./features.js";
 import { ask } from "./notice.js";
 import { attempt } from "./words.js";
@@ -26,7 +26,7 @@ export function submission(episode) {
     fields: { hypothesis_id: id },
     name: id,
     summary: `Submit sends ${id}${constants ? " with its fitted constants" : ""}, as shown above.`,
-    staleness: unseen > 0 && `${id} was fitted before your last ${count(unseen, "reading")}.`,
+    staleness: unseen > 0 && `${id} was fitted before your last ${unseen > 1 ? `${unseen} readings` : "reading"}.`,
   };
 }
 

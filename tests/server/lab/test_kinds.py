@@ -120,6 +120,9 @@ def test_the_page_of_the_api_needs_no_other_host_and_plays_behind_a_prefix(page,
 def test_saturated_readings_are_marked_and_a_fit_says_that_it_left_them_out(page, server_url):
     ready(page, server_url, "task_id=anomaly_lab&task_version=1&level=8&seed=0&passive=true")
     expect(rows(page).filter(has_text="(saturated)")).to_have_count(2)
+    expect(page.locator("#sketch-key")).to_contain_text("saturated")
+    page.fill("#equation", "theory")
+    expect(page.locator("#preview")).to_contain_text("Left out as saturated")
     page.fill("#equation", "k*theory")
     page.fill("#constants", "k")
     page.click("#record")
