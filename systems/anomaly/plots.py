@@ -51,17 +51,6 @@ def archive_columns(apparatus: Apparatus) -> dict[str, Array]:
         raise OptionsError(f"metadata.archive is wrong. {explain(error)}") from None
 
 
-def _saturated_apart(readings: Trace, log: Sequence[Experiment]) -> list[Trace]:
-    """A saturated reading is only a bound, so it gets its own mark. Both traces keep a place for each row."""
-    if not any(row.saturated for row in log):
-        return [readings]
-    heights = list(zip(readings.y, log, strict=True))
-    return [
-        Trace(role="readings", x=readings.x, y=[None if row.saturated else y for y, row in heights]),
-        Trace(role="saturated", x=readings.x, y=[y if row.saturated else None for y, row in heights]),
-    ]
-
-
 @np.errstate(all="ignore")
 def reading_panels(
     apparatus: Apparatus, log: Sequence[Experiment], theory: Node, claim: Node | None, focus: Focus | None
@@ -78,9 +67,15 @@ def reading_panels(
         every = {name: np.concatenate([archive[name], own[name]]) for name in own}
         dots.append(("predictions", every, departure))
     heights = [(role, rows, curve(evaluate(tree, rows))) for role, rows, tree in dots]
+    if any(row.saturated for row in log):
+        # A saturated reading is only a bound, and must not look like a departure.
+        is_saturated, values = np.array([row.saturated for row in log]), evaluate(measured, own)
+        heights[1:2] = [
+            ("readings", own, curve(np.where(is_saturated, np.nan, values))),
+            ("saturated", own, curve(np.where(is_saturated, values, np.nan))),
+        ]
     for name in [focus.along] if focus else apparatus.names.inputs:
-        old, new, *predicted = (Trace(role=role, x=curve(rows[name]), y=y) for role, rows, y in heights)
-        traces = [old, *_saturated_apart(new, log), *predicted]
+        traces = [Trace(role=role, x=curve(rows[name]), y=y) for role, rows, y in heights]
         panel = Panel(
             input=name, output=departure_label(apparatus), log=apparatus.input(name).is_log, traces=traces
         )

@@ -66,7 +66,7 @@ def test_saturated_readings_are_marked_wherever_they_are_shown(episode):
         expect(part.nth(1)).not_to_contain_text("saturated")
     drawn = traces(shown.locator(".part").get_by_role("img", name="ω − theory against α"))
     assert [y is None for role in ("saturated", "readings") for y in drawn[role]["y"]] == [0, 1, 1, 0]
-    expect(shown).to_contain_text("△ saturated")
+    expect(shown).to_contain_text("✕ saturated")
 
 
 def test_the_theory_and_the_archive_are_shown_with_the_rows_that_the_score_names(episode, archive):

@@ -8,7 +8,7 @@ import {
 } from "./dom.js";
 import { equations } from "./equation.js";
 import { outcome, statement } from "./outcome.js";
-import { panelFigures, panelKey } from "./panels.js";
+import { sketchFigures } from "./panels.js";
 import { describeInputs, protocolOf, protocolTable } from "./protocol.js";
 import { outcomeLabel, run, scoreOf } from "./run.js";
 
@@ -106,11 +106,6 @@ function given({ given: formulas, opening: { input_ranges: ranges, available_out
   return (formulas.length > 0 || rows) && part("What the agent was given", equations(formulas), rows);
 }
 
-const sketch = (panels, log) => [
-  el("p", { class: "row hint" }, panelKey(panels, log)),
-  el("div", { class: "panels" }, panelFigures(panels, log)),
-];
-
 function others(index) {
   const rows = run.episodes.flatMap((each, at) => each.world === run.episodes[index].world
     ? [[at === index ? el("b", {}, each.agent) : el("a", { href: episodeAddress(at) }, each.agent), outcomeLabel(each.outcome), scoreOf(each), each.probes]]
@@ -134,7 +129,7 @@ export function episodePage(index, page) {
     result && outcome({ result, rubric, message, comparison, log, noLaw: page.no_world, more }),
     page.verdict && hint("The agent's own account: ", page.verdict),
     given(page),
-    page.sketch?.length > 0 && part("The claim over the readings", sketch(page.sketch, log)),
+    page.sketch?.length > 0 && part("The claim over the readings", sketchFigures(page.sketch, log)),
     part("Probes in order", log.length ? probes(log, opening) : hint("The agent ran no experiment.")),
     el(
       "div",

@@ -1,8 +1,9 @@
 // The bench: the world in a few words, running experiments, and the budget.
 
+import { freshAxes } from "./axes.js";
 import { scaleOf } from "./charts.js";
 import { buildDials, placeSliders, setDials, settingAt, typedPoint } from "./dials.js";
-import { byId, count, el, fill, number, settings } from "./dom.js";
+import { byId, count, departure, el, fill, number, settings } from "./dom.js";
 import { goal } from "./features.js";
 import { move, say, stepsLeft } from "./moves.js";
 import { bar } from "./outcome.js";
@@ -60,7 +61,8 @@ view((episode) => [episode.id], (episode) => {
   const kept = recall("bench")?.id === episode.id ? recall("bench") : {};
   const hasDials = !protocolOf(observation);
   state.point = !hasDials ? {} : kept.point ?? observation.experiment_log.at(-1)?.inputs ?? pointAt(observation, () => FIRST_SHARE);
-  state.axes = kept.axes ?? { x, y, logX: scaleOf(observation, x).isLog, logY: false };
+  state.axes = kept.axes ?? freshAxes(observation, x, y);
+  state.ticks = kept.ticks ?? {};
   state.prediction = null;
   buildDials(observation, state.point);
   for (const id of ["sweep", "random", "x-field"]) byId(id).hidden = !hasDials;
@@ -68,7 +70,10 @@ view((episode) => [episode.id], (episode) => {
   byId("probing").hidden = Boolean(observation.metadata.passive);
 });
 
-view(() => [state.point, state.axes], ({ id }) => state.watched || keep("bench", { id, point: state.point, axes: state.axes }));
+view(() => [state.point, state.axes, state.ticks], ({ id }) => {
+  const { point, axes, ticks } = state;
+  if (!state.watched) keep("bench", { id, point, axes, ticks });
+});
 
 view(() => [state.point], () => placeSliders(state.point));
 
@@ -86,11 +91,20 @@ function budget({ steps, observation }) {
   return el("p", { class: "hint" }, facts.filter(Boolean).join(" · "));
 }
 
+function describeReading(observation, row) {
+  const link = protocolOf(observation) ? " at the end of: " : row.series ? " after a run from " : " at ";
+  return [
+    el("b", {}, settings(row.outputs, 9), row.saturated && " (saturated)"),
+    link,
+    describeInputs(observation, row.inputs),
+    row.theory != null && ["\n", el("b", {}, `Difference ${departure(row)}`), ` from the theory's ${number(row.theory, 7)}`],
+  ];
+}
+
 view((episode) => [episode.observation], (episode) => {
   const { experiment_log: log, steps_used: used } = episode.observation;
   const latest = log.at(-1);
-  const link = protocolOf(episode.observation) ? " at the end of: " : latest?.series ? " after a run from " : " at ";
-  say(REPLY, latest && [el("b", {}, settings(latest.outputs, 9)), link, describeInputs(episode.observation, latest.inputs)]);
+  say(REPLY, latest && describeReading(episode.observation, latest));
   fill(byId("budget"), bar(1 - used / episode.steps), budget(episode));
   for (const fieldset of document.querySelectorAll(".playable")) fieldset.disabled = !isPlayable();
 });

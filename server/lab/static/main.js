@@ -3,12 +3,14 @@
 import "./bench.js";
 import "./editor.js";
 import "./hypotheses.js";
+import "./vocabulary.js";
 import "./archive.js";
 import "./readings.js";
 import "./sketch.js";
 import "./insights.js";
 import "./journal.js";
 import "./result.js";
+import "./repeats.js";
 import { persist } from "./api.js";
 import { loadPlotly } from "./charts.js";
 import { glance, resume } from "./episode.js";

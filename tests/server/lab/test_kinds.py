@@ -29,7 +29,7 @@ def test_a_law_of_motion_is_fitted_drawn_and_submitted(page, server_url):
         page.click("#sweep")
         expect(rows(page).nth(count - 1)).to_be_attached()
     expect(page.locator("#sketch .plot")).to_have_count(3)
-    expect(page.locator("#sketch-key")).to_contain_text("step 10")
+    expect(page.locator("#runs")).to_contain_text("step 10")
     over_time, portrait = (page.locator("#sketch .plot").nth(place) for place in (0, 2))
     assert traces(over_time)["step 10"]["y"] == traces(portrait)["step 10"]["x"]
     assert len(traces(over_time)["step 10"]["x"]) == 11
@@ -127,6 +127,9 @@ def test_the_page_of_the_api_needs_no_other_host_and_plays_behind_a_prefix(page,
 def test_saturated_readings_are_marked_and_a_fit_says_that_it_left_them_out(page, server_url):
     ready(page, server_url, "task_id=anomaly_lab&task_version=1&level=8&seed=0&passive=true")
     expect(rows(page).filter(has_text="(saturated)")).to_have_count(2)
+    expect(page.locator("#sketch-key")).to_contain_text("saturated")
+    page.fill("#equation", "theory")
+    expect(page.locator("#preview")).to_contain_text("Left out as saturated")
     page.fill("#equation", "k*theory")
     page.fill("#constants", "k")
     page.click("#record")
