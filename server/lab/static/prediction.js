@@ -1,10 +1,13 @@
 // The equation that is drawn over the readings. The server reads and evaluates it; that costs no step.
 
 import { call } from "./api.js";
-import { asFields, fieldsOf, recordOf, typedFields } from "./claim.js";
+import { scaleOf } from "./charts.js";
+import { asFields, currentClaim, fieldsOf } from "./claim.js";
+import { hasRuns } from "./features.js";
+import { chosenRuns } from "./panels.js";
 import { protocolOf } from "./protocol.js";
 import { shown, state, taskOf, update, view } from "./state.js";
-import { attempt, inPageWords } from "./words.js";
+import { attempt, explained, inPageWords } from "./words.js";
 
 const CURVE_POINTS = 160;
 const PAUSE_MS = 120;
@@ -23,21 +26,34 @@ export const read = (observation, fields) =>
     },
   });
 
-/** What was graded; else what is being typed, as fitted if it has been; else the latest hypothesis. */
+/** What was graded, or else what Submit would send. */
 function drawnFields(episode) {
-  const { hypotheses, result } = episode.observation;
+  const { result } = episode.observation;
   if (result) return Object.keys(result.claim).length ? asFields(episode.observation, result.claim) : null;
-  const typed = episode.draft && typedFields(episode);
-  const hypothesis = typed ? typed.constants && recordOf(episode, typed) : hypotheses.at(-1);
-  return hypothesis ? fieldsOf(hypothesis) : typed;
+  const { hypothesis, fields } = currentClaim(episode);
+  return hypothesis ? fieldsOf(hypothesis) : fields;
+}
+
+/** Whether an input takes only whole or listed values. */
+export function isDiscrete(observation, name) {
+  const { integer, values } = scaleOf(observation, name);
+  return Boolean(integer || values);
+}
+
+/** The settings along the x axis at which an equation is drawn. The input can have each of them. */
+export function sliceSettings(observation) {
+  const { x, logX } = state.axes;
+  const { low, high, integer, values } = scaleOf(observation, x);
+  if (values) return values;
+  if (integer && high - low < CURVE_POINTS) return Array.from({ length: high - low + 1 }, (_, index) => low + index);
+  const shares = Array.from({ length: CURVE_POINTS }, (_, index) => index / (CURVE_POINTS - 1));
+  const spread = shares.map((share) => (logX ? low * (high / low) ** share : low + share * (high - low)));
+  return integer ? [...new Set(spread.map(Math.round))] : spread;
 }
 
 /** The slice through the controls' settings, along the x axis. */
-function slice({ input_ranges: ranges, available_inputs: inputs }) {
-  const { x, logX } = state.axes;
-  const [low, high] = ranges[x];
-  const shares = Array.from({ length: CURVE_POINTS }, (_, index) => index / (CURVE_POINTS - 1));
-  const curve = shares.map((share) => (logX && low > 0 ? low * (high / low) ** share : low + share * (high - low)));
+function slice(observation) {
+  const [{ x }, inputs, curve] = [state.axes, observation.available_inputs, sliceSettings(observation)];
   return Object.fromEntries(inputs.map((name) => [name, name === x ? curve : curve.map(() => state.point[name])]));
 }
 
@@ -49,12 +65,14 @@ async function predict(episode) {
   const focus = protocolOf(observation) ? undefined : { along: x, at: state.point };
   // A kind that sends panels has no use for the slice.
   const points = panels.length || !focus ? undefined : slice(observation);
+  const log = observation.experiment_log;
+  const runs = hasRuns(observation) ? chosenRuns(log, state.ticks) : undefined;
   try {
-    const answer = await read(observation, { ...fields, points, log: observation.experiment_log, focus });
-    const problem = fields && answer.error ? inPageWords(answer.error.message) : slip;
-    return { ...answer, code: answer.error?.code, problem, x, curve: points?.[x] };
+    const answer = await read(observation, { ...fields, points, log, runs, focus });
+    const problem = fields && answer.error ? explained(observation, answer.error.message) : slip;
+    return { ...answer, problem, x, curve: points?.[x] };
   } catch (error) {
-    const problem = fields ? error.message || "The server cannot be reached, so this has not been read." : slip;
+    const problem = fields ? inPageWords(error.message) || "The server cannot be reached, so this has not been read." : slip;
     return { equations: [], values: {}, residuals: {}, panels, problem, mayPass: error.isPassing };
   }
 }
@@ -75,7 +93,7 @@ function predictSoon(pauseMs) {
   }, pauseMs);
 }
 
-view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX], () => predictSoon(PAUSE_MS));
+view((episode) => [episode.observation, ...typed(episode), state.point, state.axes.x, state.axes.logX, state.ticks], () => predictSoon(PAUSE_MS));
 
 /** The standard deviation of a reading of that size. */
 export function sigmaOf({ noise, metadata }, value) {
