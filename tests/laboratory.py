@@ -67,12 +67,18 @@ def steps_taken(url, name):
         return client.get("/state").json()["step_count"]
 
 
+def experiments(count):
+    """Actions that use up steps in a world with the inputs α and β."""
+    return [{"action_type": "run_experiment", "inputs": {"α": index / 5, "β": 1}} for index in range(count)]
+
+
 def from_elsewhere(page, url, *actions):
-    """Step the tab's episode as curl would, and come back to the tab."""
+    """Step the tab's episode as curl would, and come back to the tab. Returns the last observation."""
     with http(url, session(page)) as client:
         last = [client.post("/step", json=action).json()["observation"] for action in actions][-1]
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.locator("#journal > li > span:first-child").last).to_have_text(str(last["steps_used"]))
+    return last
 
 
 def session(page):

@@ -1,14 +1,22 @@
 """Opening another world, by the form or by a link, and watching the scientist."""
 
 import json
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from ... import browsers
-from ...laboratory import enter, probe, ready, rows, session, steps_taken, submit
+from ...browsers import PHONE, visit
+from ...laboratory import enter, probe, ready, rows, score, session, steps_taken, submit
 
 browser, page = browsers.browser, browsers.page
+COVER = """() => {
+  const cover = Object.assign(document.createElement("div"), { id: "cover", onclick: () => cover.remove() });
+  cover.style = "position: fixed; inset: 0; z-index: 9999";
+  document.body.append(cover);
+  if (!window.clicks) addEventListener("click", () => { window.clicks = (window.clicks ?? 0) + 1 }, true);
+}"""
 
 
 def test_an_unfinished_episode_is_left_only_on_request_and_can_be_gone_back_to(page, server_url):
@@ -109,3 +117,62 @@ def test_leaving_a_scientist_that_cannot_be_reached_ends_its_retries(page, serve
     page.clock.run_for(60_000)
     probe(page, 1, 2)
     assert sum(address.endswith("scientist") for address in page.addresses) == tries
+
+
+def test_another_option_keeps_the_seed_for_one_new_world(page, server_url):
+    ready(page, server_url, "seed=123456")
+    facts, new_world = page.locator("#world-facts"), page.get_by_role("button", name="New world")
+    probe(page, 1, 2)
+    page.check("#fit")
+    new_world.click()
+    page.get_by_role("button", name="Open the new world").click()
+    expect(page.locator("#constants")).to_be_visible()
+    expect(facts).to_have_text("seed 123456")
+    # With nothing to lose the box takes effect at once, and New world is pressed out of habit.
+    page.uncheck("#fit")
+    expect(page.locator("#constants")).to_be_hidden()
+    with page.expect_request("**/reset") as reset:
+        new_world.click()
+    assert json.loads(reset.value.post_data)["seed"] == 123456
+    new_world.click()
+    expect(facts).not_to_have_text("seed 123456")
+
+
+@pytest.mark.parametrize("screen", [{}, PHONE], ids=["mouse", "finger"])
+def test_the_second_half_of_a_double_click_presses_nothing_new(browser, server_url, screen):
+    with visit(browser, **screen) as page:
+        ready(page, server_url)
+        probe(page, 1, 2)
+        page.goto(f"{server_url}/?task_id=force_lab")
+        page.get_by_role("button", name="Open the new world").click()
+        expect(page.locator("#world-name")).to_have_text("Force Lab")
+        shown = submit(page, "mass")
+        page.evaluate("document.getElementById('chooser').open = true")
+        resets = sum(address.endswith("/reset") for address in page.addresses)
+        touchscreen = page.context.new_cdp_session(page)
+        for count, name in enumerate(("Play another world", "Back to Harmonic World"), 1):
+            button = page.get_by_role("button", name=name)
+            button.scroll_into_view_if_needed()
+            button.evaluate("node => node.addEventListener('click', () => { window.pressed = true })")
+            box = button.bounding_box()
+            x, y = box["x"] + 10, box["y"] + 10
+            # The first half lands on a cover, as it would on whatever stood there before the button.
+            page.evaluate(COVER)
+            if screen:
+                # The events carry their own times, so a slow machine cannot part the two taps.
+                start = time.time()
+                for index, kind in enumerate(["touchStart", "touchEnd"] * 2):
+                    points = [{"x": x, "y": y}] if kind == "touchStart" else []
+                    touch = {"type": kind, "touchPoints": points, "timestamp": start + 0.05 * index}
+                    touchscreen.send("Input.dispatchTouchEvent", touch)
+                    if kind == "touchEnd":
+                        expect(page.locator("#cover")).to_have_count(0)
+            else:
+                page.mouse.dblclick(x, y)
+            page.wait_for_function("(clicks) => window.clicks === clicks", arg=2 * count)
+            assert page.evaluate("window.pressed") is None
+        assert sum(address.endswith("/reset") for address in page.addresses) == resets
+        expect(page.locator("#world-name")).to_have_text("Force Lab")
+        assert score(page) == shown
+        page.get_by_role("button", name="Play another world").click()
+        expect(page.locator("#result")).to_be_hidden()

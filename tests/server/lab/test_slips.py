@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from ... import browsers
 from ...laboratory import (
     HARMONIC,
+    experiments,
     from_elsewhere,
     note,
     probe,
@@ -28,10 +29,6 @@ NUMBERS = {
     **dict.fromkeys(["1,2,3", "1.000,5", "1 2", "2²", "0x10", "Infinity", "five"], "must be a number"),
     **{"": "x needs a number", "-12": "must be from −5 to 5000", "1e999": "must be from"},
 }
-
-
-def experiments(count):
-    return [{"action_type": "run_experiment", "inputs": {"α": index / 5, "β": 1}} for index in range(count)]
 
 
 def refused(page, reply, cause):

@@ -84,6 +84,7 @@ FOCUS = {"focus": {"along": "x", "at": {"x": 1}}}
         (MOTION | {"log": [ROW]}, "series"),
         (MOTION | {"log": [ROW | {"inputs": {}}]}, "every input"),
         (MOTION | FOCUS, "focus"),
+        (MOTION | {"runs": [0]}, "runs must be rows"),
         (
             MOTION
             | {
