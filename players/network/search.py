@@ -40,6 +40,7 @@ class RateSearch:
         }
         self._changes = np.concatenate([self._change(*each) for each in self._library.items()])
 
+    @np.errstate(all="ignore")
     def _change(self, term: Term, guesses: Array) -> Array:
         """What the term adds to the rate beyond what it adds at rest, as (guess, run, step)."""
         resting = {name: np.array(level) for name, level in self._courses.rest.items()}

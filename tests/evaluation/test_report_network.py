@@ -42,7 +42,7 @@ def test_a_report_shows_the_clamps_the_components_and_both_networks(browser, run
     path = build(run, "--no-baselines")
     guess, right = contents(path)[1]
     assert (guess["outcome"], right["outcome"], right["no_world"]) == ("thin", "recovered", None)
-    counts = re.search(r"(\d+) influences found, (\d+) missed and (\d+) invented", guess["message"]).groups()
+    counts = re.search(r"influences: (\d+) found, (\d+) missed and (\d+) invented", guess["message"]).groups()
 
     with visit(browser, **PHONE) as page:
         page.goto(f"file://{path}#episode-1")

@@ -39,7 +39,8 @@ function scoreCard({ result, rubric, message, causes = {} }, wording) {
       { class: "row" },
       el("span", { class: "score" }, result.score.toFixed(3)),
       result.recovered ? chip("Law recovered", "good") : chip("Not recovered", "bad"),
-      result.exact_form && wording && chip(wording.exact, "good"),
+      // In `force_lab` the right form with a wrong exponent earns no form points.
+      result.exact_form && result.components.form !== 0 && wording && chip(wording.exact, "good"),
       result.requested_split && chip("No split, so not held out"),
     ),
     el("p", { class: "text" }, message),

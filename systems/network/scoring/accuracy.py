@@ -47,7 +47,7 @@ class NetworkMeasurement(Measurement):
 
 
 def _counted(counts: Tally) -> str:
-    return f"{counts.found} influences found, {counts.missed} missed and {counts.invented} invented"
+    return f"influences: {counts.found} found, {counts.missed} missed and {counts.invented} invented"
 
 
 def _finding(errors: Mapping[str, float], counts: Tally) -> str:

@@ -198,7 +198,7 @@ def test_panels_draw_runs_over_time():
 
 
 def test_an_apparatus_without_starts_or_a_duration_is_refused():
-    with pytest.raises(ValueError, match="inputs include every output and duration"):
+    with pytest.raises(ValueError, match="inputs include duration and the first outputs"):
         TASK.kind.read(Apparatus.of(TASK.kind, {"u": (0, 1)}, ["x"]), submit("x' = 1"))
 
 

@@ -137,7 +137,7 @@ def test_a_partial_claim_earns_for_what_it_has_and_the_message_counts_it():
     lines = law_of(TASK.id, **options)["equation"].split("; ")
     seen = play(TASK.id, submit([*lines[:4], *lines[-2:]], confidence=0), **options)
     found, missed = map(
-        int, re.search(r"(\d+) influences found, (\d+) missed and 0 invented", seen.message).groups()
+        int, re.search(r"influences: (\d+) found, (\d+) missed and 0 invented", seen.message).groups()
     )
     assert found and missed
     guessed = tally(world(**options), None).guessed_f1
