@@ -11,6 +11,7 @@ from science_env.evaluation.overview import overview
 from science_env.evaluation.replay import first_difference
 from science_env.evaluation.runs import Run
 from science_env.evaluation.tables import run_tables
+from science_env.evaluation.transcripts import read_transcripts
 from science_env.models import SPLITS, ResetOptions
 from science_env.players import make_player
 from science_env.systems.dice import digest
@@ -118,7 +119,7 @@ def test_tables_show_no_split_and_keep_its_worlds_apart(small):
     factory = EnvFactory(settings=WorldSettings(worlds=small))
     run = Run([make_player("grid_lsq")], plan, small / "run.jsonl", factory)
     run.play(workers=1)
-    first, *_ = run.transcripts
+    first, *_ = read_transcripts(small / "run.jsonl")
     outage = first.model_copy(update={"result": None, "outage": "gone", "repeat": 1})
     figures = overview([*run.transcripts, outage])
     (summary,), table = figures.scores, run_tables(figures)[0]
