@@ -1,6 +1,5 @@
 """Hunting for departures from a theory on the page."""
 
-import pytest
 from playwright.sync_api import expect
 
 from science_env import Registry
@@ -57,7 +56,6 @@ def test_a_phone_shows_the_shapes_a_readings_difference_and_the_way_to_fit(brows
         expect(page.locator("#preview .good")).to_have_count(0)
 
 
-@pytest.mark.long
 def test_a_zoom_outlasts_a_dial_and_ends_with_a_double_click_or_another_axis(page, server_url):
     ready(page, server_url, LINK, plots=True)
     page.fill("#equation", "theory + 20 beta")

@@ -1,6 +1,5 @@
 """Many runs and many hypotheses about a law of motion, on the page."""
 
-import pytest
 from playwright.sync_api import expect
 
 from ... import browsers
@@ -55,7 +54,6 @@ def test_the_page_says_how_many_runs_are_plotted_and_any_can_be_chosen(browser, 
         assert page.faults == []
 
 
-@pytest.mark.long
 def test_a_report_has_the_same_choice_of_runs(page, run):
     submit = {"action_type": "submit", "equation": "α' = -α\nβ' = -β"}
     play(run, Script("agent", *runs(12), submit), task_id="moving_world", seed=0, level=3, split="test")
