@@ -59,7 +59,7 @@ def show(
         for table in tables:
             print_table(table)
     if suite and not scores:
-        echo(f"No episode here belongs to the suite {one_line(suite)}.", err=True)
+        echo(f"No episode of the suite {one_line(suite)} has been played here.", err=True)
     for warning in run.warnings:
         echo(one_line(warning), err=True)
     return run

@@ -25,9 +25,9 @@ def _show_reference(blueprint: Blueprint[Any]) -> None:
     noise = world.instrument.description if world.instrument else f"noise {world.noise:g}"
     print(f"{blueprint.file.id}: {world.max_steps} steps, {noise}. Its reference world:")
     for each in world.inputs:
-        beyond = " and ".join(f"{low:g} to {high:g}" for low, high in each.beyond) or "nowhere"
+        beyond = " and ".join(f"{low:g} to {high:g}" for low, high in each.beyond)
         scale = " on a log scale" if each.is_log else ""
-        print(f"  {each.name} {each.description}{scale}, graded beyond that: {beyond}")
+        print(f"  {each.name} {each.description}{scale}{beyond and f', and also graded at {beyond}'}")
     for left, right in world.law.written(world.names).items():
         print(f"  {left} = {right}")
 

@@ -1,5 +1,6 @@
 """A run plays agents on many worlds in parallel, saves each episode as it ends, and can be resumed."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import takewhile
 from pathlib import Path
@@ -107,7 +108,7 @@ class Run:
             )
         self._factory = factory or EnvFactory(settings=WorldSettings.load())
         self._players = list({player.name: player for player in players}.values())
-        self._path, self._token_budget = path, token_budget
+        self._path, self._token_budget, self._counting = path, token_budget, threading.Lock()
         # The law comes with the result, after the player's last step. A server with a secret withholds it.
         reveal = self._factory.secret_fingerprint is None
         revealing = [options.model_copy(update={"reveal": reveal}) for options in plan]
@@ -172,9 +173,19 @@ class Run:
                     key = transcript.agent, transcript.options, transcript.repeat
                     attempts = filter(None, (self._recorded.get(key), transcript.for_statistics()))
                     self._recorded[key] = deduplicate(attempts)[-1]
-                    self.tokens += transcript.tokens or 0
                     if on_episode:
                         on_episode(transcript)
+
+    def _play_within_budget(
+        self, player: Player, factory: EnvFactory, options: ResetOptions, repeat: int
+    ) -> Transcript | None:
+        # Jobs are queued ahead of their turn, so the budget is checked here and not where they are drawn.
+        if self.is_out_of_tokens:
+            return None
+        transcript = _play(player, factory, options, repeat)
+        with self._counting:
+            self.tokens += transcript.tokens or 0
+        return transcript
 
     def _episodes(self, player: Player, workers: int | None) -> Iterator[Transcript]:
         recorded = {episode: self._recorded.get((player.name, *episode)) for episode in self._plan_of(player)}
@@ -190,6 +201,7 @@ class Run:
             return outages < OUTAGES_IN_A_ROW and not (is_remote and self.is_out_of_tokens)
 
         jobs = ((player, self._factory, *episode) for episode in takewhile(may_start, waiting))
-        for transcript in in_parallel(_play, jobs, count, threads=is_remote, ordered=False):
+        play = self._play_within_budget if is_remote else _play
+        for transcript in filter(None, in_parallel(play, jobs, count, threads=is_remote, ordered=False)):
             outages = 0 if transcript.result else outages + 1
             yield transcript

@@ -60,7 +60,7 @@ def in_parallel(
     threads: bool = False,
     ordered: bool = True,
 ) -> Iterator[_Result]:
-    """Yield `function(*job)` for each job. A job is drawn from `jobs` only when a worker is free for it.
+    """Yield `function(*job)` for each job. At most one job for each worker is drawn ahead of its turn.
 
     `threads` suit jobs that mostly wait. Unless `ordered`, results come as they finish.
     """

@@ -60,7 +60,7 @@ def agent_page(seen: Observation, url: str) -> str:
         "- Without the Accept header, a step answers in JSON. Greek letters may be spelled out, as alpha.",
         "- The first line of readings.csv names its columns. saturated is 1 where the instrument was at the "
         "end of its scale.",
-        "- Send only the fields that you need. Those that start with noted_ count as notes.",
+        "- Send only the fields that you need. Any that starts with noted_ counts as a note.",
         "- A mistake in an action costs a step. The reply says what was wrong.",
         "- request_id is optional. If no reply came, or a 503, send the same action with the same "
         "request_id: it then counts once. Give each new action a new one.",

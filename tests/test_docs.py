@@ -26,7 +26,9 @@ def url():
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("curl")), reason="needs bash and curl")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.relative_to(ROOT).as_posix()
+    "page",
+    [page for page in PAGES if BLOCK.search(text_of(page))],
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
 @pytest.mark.long
 def test_the_examples_run(page, url, tmp_path):
@@ -54,4 +56,6 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             assert not anchor or anchor in anchors(linked), (page.name, target, anchor)
-    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in text_of(PAGES[0])] == []
+    assert [
+        page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in text_of(PAGES[0])
+    ] == []

@@ -125,6 +125,8 @@ class HarborExport:
             "environment/Dockerfile": render("agent.Dockerfile"),
         }
         with _new_folder(out) as folder:
+            # The folder holds the laws and the secret, which must not be committed by accident.
+            write_files(folder, {".gitignore": "*\n"})
             write_files(folder / AGENT_CONTEXT, {"Dockerfile": shared["environment/Dockerfile"]})
             if not is_remote:
                 rows = {name: reset_row(options) for name, options in named.items()}

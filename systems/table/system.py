@@ -51,7 +51,7 @@ class Scatter(Gaussian):
 
     @property
     def description(self) -> str:
-        return f"{self.accuracy}; each is a real measurement, and none is returned twice"
+        return f"{self.accuracy}; each reading is a real measurement, and none is returned twice"
 
     @property
     def facts(self) -> dict[str, object]:

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from hashlib import sha256
 from itertools import combinations
 
@@ -165,6 +166,19 @@ def test_a_run_stops_at_its_token_budget_and_shows_a_models_counts(tmp_path):
     resumed = Run([model], plan(9), tmp_path / "run", token_budget=500)
     resumed.play(workers=1)
     assert resumed.finished == 5
+
+
+def test_no_queued_episode_starts_past_the_token_budget(tmp_path):
+    all_started = threading.Barrier(4, timeout=30)
+
+    class Parallel(Reporter):
+        def play(self, env, observation):
+            all_started.wait()
+            return super().play(env, observation)
+
+    run = Run([Parallel(prompt_tokens=90, completion_tokens=10)], plan(20), tmp_path / "run", token_budget=1)
+    run.play(workers=4)
+    assert (len(run.transcripts), run.tokens) == (4, 400)
 
 
 def test_tokens_that_an_outage_used_count_too(tmp_path):

@@ -1,6 +1,8 @@
 """`export harbor` and `collect`, and the programs that an exported task runs. None of this needs Harbor."""
 
 import json
+import shutil
+import subprocess
 import sys
 import tomllib
 from dataclasses import replace
@@ -96,6 +98,14 @@ def test_each_world_is_a_task_and_the_package_is_copied_once(local, remote):
     assert (context / "secret").read_text().strip() == SECRET and not (
         context / "secret"
     ).stat().st_mode & 0o77
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_git_would_not_commit_the_secret_or_the_laws(local, tmp_path):
+    shutil.copytree(local[0].parents[1], tmp_path / "dataset")
+    (tmp_path / "notes").touch()
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(["git", "status", "--short"], cwd=tmp_path, text=True) == "?? notes\n"
 
 
 def test_nothing_that_reaches_the_agent_names_the_world(local, remote):
