@@ -1,6 +1,7 @@
 """What can go wrong: the caller's errors, which are raised, and the agent's mistakes, which are replied."""
 
-from pydantic import ValidationError
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 _LONGEST_QUOTE = 60
 
@@ -68,10 +69,16 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
 
 
-def explain(error: ValidationError) -> str:
+class _ValidationError(Protocol):
+    """Pydantic's or FastAPI's."""
+
+    def errors(self) -> Sequence[Any]: ...
+
+
+def explain(error: _ValidationError) -> str:
     """A validation error as `field: fault (got value)`, one for each field."""
     return "; ".join(
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')} "
         f"(got {quoted(fault['input'])})"
-        for fault in error.errors(include_url=False)
+        for fault in error.errors()
     )

@@ -3,10 +3,11 @@
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
-from ..errors import ScienceEnvError
+from ..errors import ScienceEnvError, explain
 from ..tokens import hide_tokens_in
 from ..universes.secret import refuse_short_secret
 from . import openapi
@@ -14,7 +15,7 @@ from .calls import JsonResponse, sessions_of
 from .lab import page
 from .lifespan import lifespan
 from .mcp import transport
-from .refusals import look_of
+from .refusals import InvalidRequestError, look_of
 from .routes import agent, baseline, episodes, grader, information, play, sockets, task_api, tickets
 from .sessions import Sessions
 from .settings import ServerSettings
@@ -47,6 +48,7 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     hide_tokens_in("uvicorn.access", "uvicorn.error")
     app.add_middleware(Shortcut, handlers=app.exception_handlers)
     app.exception_handler(ScienceEnvError)(_error_response)
+    app.exception_handler(RequestValidationError)(_parameter_error_response)
     app.exception_handler(HTTPException)(_routing_error_response)
     app.openapi = openapi.completed(app)  # type: ignore[method-assign]
     return app
@@ -56,6 +58,10 @@ async def _error_response(call: HTTPConnection, error: ScienceEnvError) -> Respo
     sessions_of(call).metrics.refusals.labels(error.code).inc()
     status = look_of(error).status
     return JsonResponse({"detail": str(error), "code": error.code}, status, _HEADERS_BY_STATUS.get(status))
+
+
+async def _parameter_error_response(request: Request, error: RequestValidationError) -> Response:
+    return await _error_response(request, InvalidRequestError(explain(error)))
 
 
 async def _routing_error_response(request: Request, error: HTTPException) -> Response:

@@ -44,6 +44,9 @@ def test_the_tasks_come_in_pages_that_the_client_joins(tmp_path):
                 *Registry().tasks,
                 *(f"w{n}" for n in range(300)),
             ]
+        for start in ("-1", "first"):
+            answer = client.get("/tasks", params={"start": start}).json()
+            assert answer["code"] == "invalid_request" and answer["detail"].startswith("query.start: ")
         refused = client.post("/reset", json={"task_id": "w0"})
         assert (refused.status_code, refused.json()["code"]) == (422, "invalid_world_file")
 

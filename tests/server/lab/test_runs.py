@@ -57,7 +57,7 @@ def test_the_page_says_how_many_runs_are_plotted_and_any_can_be_chosen(browser, 
 def test_a_report_has_the_same_choice_of_runs(page, run):
     submit = {"action_type": "submit", "equation": "α' = -α\nβ' = -β"}
     play(run, Script("agent", *runs(12), submit), task_id="moving_world", seed=0, level=3, split="test")
-    page.goto(f"file://{build(run, '--no-baselines')}")
+    page.goto(f"file://{build(run, '--no-baselines')}#episode-1")
     chooser = page.get_by_role("group", name="Runs to plot")
     plot = page.locator("#episode .panels").last.locator(".plot").first
     expect(chooser).to_contain_text("Plotted: 10 of 12 runs")
