@@ -21,6 +21,7 @@ from .cell import Cell, sources_of
 from .mechanisms import COMMON, UNUSUAL, Mechanism
 
 _SPECIES = "ABCDEFGHIJ"
+_WIRING_ATTEMPTS = 2000
 _HIGHEST_LEVEL = 20.0
 _RESTING_LEVELS = (0.4, 2.5)
 _TIME_SCALES = (0.7, 5.0)  # Of a whole cell.
@@ -86,9 +87,12 @@ def _is_connected(species: Sequence[str], links: Sequence[Link]) -> bool:
     return len(reached) == len(species)
 
 
-def _wiring(dice: Dice, species: Sequence[str], mechanisms: Sequence[Mechanism]) -> list[Link]:
-    """Every species is a target before any is twice, and none is the same target's source twice."""
-    while True:
+def _wiring(dice: Dice, species: Sequence[str], mechanisms: Sequence[Mechanism]) -> list[Link] | None:
+    """Every species is a target before any is twice, and none is the same target's source twice.
+
+    None if no wiring is found, as when two mechanisms of one target need more sources than the cell has.
+    """
+    for _ in range(_WIRING_ATTEMPTS):
         links = []
         for mechanism, target in zip(mechanisms, dice.shuffled(species) * 2, strict=False):
             others = dice.shuffled(name for name in species if name != target)
@@ -96,6 +100,7 @@ def _wiring(dice: Dice, species: Sequence[str], mechanisms: Sequence[Mechanism])
         pairs = [(source, each.target) for each in links for source in each.sources]
         if len(set(pairs)) == len(pairs) and _is_connected(species, links):
             return links
+    return None
 
 
 def _signature(species: Sequence[str], links: Sequence[Link]) -> str:
@@ -144,7 +149,9 @@ def world_of(dice: Dice, species: Sequence[str], links: Sequence[Link], par: int
 def _draw(dice: Dice, number: int) -> World[Network]:
     level = LEVELS[number - 1]
     species, split = _SPECIES[: level.species], dice.pick(SPLITS) if level.unusual else None
-    links = _wiring(dice, species, _mechanisms(dice, level, split))
+    links = None
+    while links is None:
+        links = _wiring(dice, species, _mechanisms(dice, level, split))
     # Without unusual mechanisms, a hash of the wiring decides the split.
     return replace(
         world_of(dice, species, links, level.par),

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 from jsonschema import validate
 
-from science_env import Registry, ScienceAction
+from science_env import Registry, ScienceAction, ScienceEnvironment
 from science_env.actions.provider_schemas import portable_tools, strict_tools
 from science_env.actions.tools import tools_for
 from science_env.fitting.clamp_designs import clamp_design
@@ -207,3 +207,9 @@ def test_a_long_fit_lists_its_constants_and_does_not_repeat_its_equations():
     env.step(experiment(**RUN))
     seen = env.step(hypothesis(seen.metadata["form"]["equations"], constants=dict(world(0, 6).law.constants)))
     assert "c1 = " in seen.message and "dA/dt" not in seen.message and "dA/dt" in seen.hypotheses[0].read_as
+
+
+def test_mechanisms_that_no_wiring_can_hold_are_drawn_again():
+    # This seed draws two mechanisms for one target, which together need six sources in a cell of six species.
+    seen = ScienceEnvironment().reset(task_id="network_world", seed=181, level=6, split="train")
+    assert seen.available_outputs == [*"ABCDEF"]
