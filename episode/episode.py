@@ -269,15 +269,15 @@ class Episode:
         """Those after the reset and the first `after`."""
         for record, snapshot in zip(self.records[after + 1 :], self._history[after + 1 :], strict=True):
             action = loads(record).get("action", {})
-            records_one = action.get("action_type") in ("form_hypothesis", "revise_hypothesis")
+            hypothesis = None
+            if action.get("action_type") in ("form_hypothesis", "revise_hypothesis"):
+                hypothesis = self._notebook.hypotheses(snapshot.steps, snapshot.rows)[-1]
             yield Call(
                 step=snapshot.steps,
                 action=action,
                 reward=snapshot.reward,
                 error=snapshot.error,
-                hypothesis=self._notebook.hypotheses(snapshot.steps, snapshot.rows)[-1]
-                if records_one
-                else None,
+                hypothesis=hypothesis,
             )
 
     def review(self) -> Review | None:

@@ -95,6 +95,11 @@ class Measurement:
         """The mean partial credit for the errors beyond the ranges."""
         return fmean(map(credit, self.beyond_errors or [self.beyond_error]))
 
+    @property
+    def shares(self) -> Mapping[str, float]:
+        """The shares, from 0 to 1, of any components that were measured together with the errors."""
+        return {}
+
     def cause(self, component: str) -> str:
         """Why a component lost points, in a kind where the usual words would mislead. Otherwise nothing."""
         return ""

@@ -37,6 +37,8 @@ class Scoring(Generic[_Law, _Claim]):
         self, component: str, world: World[_Law], claim: _Claim, evidence: Evidence, measured: Measurement
     ) -> float:
         """The share, from 0 to 1, of a rubric's component that only this kind has."""
+        if component in measured.shares:
+            return measured.shares[component]
         raise OptionsError(f"A rubric has the component {quoted(component)}, which {self.name} does not.")
 
     def verdicts(self, world: World[_Law], evidence: Evidence) -> Mapping[Statement, int]:

@@ -9,7 +9,7 @@ from ...fitting.clamp_designs import MAX_HELD, MAX_MEASURED, MAX_STARTED, MAX_TI
 from ...models import Action, Experiment, Observation, Range
 from ..apparatus import Apparatus, greek_outputs
 from ..dice import Dice
-from ..evidence import FULL_CREDIT_ERROR, NO_CREDIT_ERROR, RECOVERY_ERROR, Evidence, Measurement, Support
+from ..evidence import FULL_CREDIT_ERROR, NO_CREDIT_ERROR, RECOVERY_ERROR, Measurement, Support
 from ..formula.kind import FORMULA
 from ..instruments import Instrument
 from ..kind import Fitted, Kind
@@ -27,7 +27,7 @@ from .conditions import Conditions
 from .fitting import MAX_CONSTANTS, fit_network
 from .parsing import MAX_CHARACTERS, read_network
 from .plots import WORDING, against_the_law, influence_diagrams, over_the_readings
-from .scoring.accuracy import INFLUENCES, PREDICTION, NetworkMeasurement, measure
+from .scoring.accuracy import INFLUENCES, PREDICTION, measure
 from .scoring.influences import CLEAR
 from .system import Network
 
@@ -144,13 +144,6 @@ class NetworkKind(Kind[Network, Network]):
 
     def measure(self, world: World[Network], claim: System) -> Measurement:
         return measure(world, claim)
-
-    def share(
-        self, component: str, world: World[Network], claim: Network, evidence: Evidence, measured: Measurement
-    ) -> float:
-        if isinstance(measured, NetworkMeasurement) and component in measured.shares:
-            return measured.shares[component]
-        return super().share(component, world, claim, evidence, measured)
 
     def unfairness(self, world: World[Network]) -> Iterator[str]:
         return unfairness(world)

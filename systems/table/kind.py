@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...models import Experiment, Observation, Range
 from ..apparatus import Apparatus, Input
 from ..dice import Dice, digest, rounded
-from ..evidence import Evidence, Measurement, Support
+from ..evidence import Measurement, Support
 from ..formula.kind import FormulaClaims
 from ..formula.system import Claim
 from ..panels import Comparison, slices
@@ -14,7 +14,7 @@ from ..system import System
 from ..world import World
 from .checks import unfairness
 from .plots import WORDING, with_rows
-from .scoring import TOLERANCE, TableMeasurement, measure, support
+from .scoring import TOLERANCE, measure, support
 from .system import Rows, Table
 
 _UNIT_DECADES = 0.5, 2.5  # How far the prior `none` moves a unit, up or down.
@@ -80,13 +80,6 @@ class TableKind(FormulaClaims[Table]):
 
     def measure(self, world: World[Table], claim: Claim) -> Measurement:
         return measure(world.law, claim)
-
-    def share(
-        self, component: str, world: World[Table], claim: Claim, evidence: Evidence, measured: Measurement
-    ) -> float:
-        if isinstance(measured, TableMeasurement) and component in measured.shares:
-            return measured.shares[component]
-        return super().share(component, world, claim, evidence, measured)
 
     def unfairness(self, world: World[Table]) -> Iterator[str]:
         return unfairness(world)
