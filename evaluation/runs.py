@@ -203,5 +203,7 @@ class Run:
         jobs = ((player, self._factory, *episode) for episode in takewhile(may_start, waiting))
         play = self._play_within_budget if is_remote else _play
         for transcript in filter(None, in_parallel(play, jobs, count, threads=is_remote, ordered=False)):
+            if not is_remote:  # A remote player's thread has counted its own.
+                self.tokens += transcript.tokens or 0
             outages = 0 if transcript.result else outages + 1
             yield transcript

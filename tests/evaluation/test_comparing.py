@@ -181,6 +181,15 @@ def test_no_queued_episode_starts_past_the_token_budget(tmp_path):
     assert (len(run.transcripts), run.tokens) == (4, 400)
 
 
+def test_tokens_that_a_local_player_reports_count_too(tmp_path):
+    class Local(Reporter):
+        is_remote = False
+
+    run = Run([Local(prompt_tokens=90, completion_tokens=10)], plan(2), tmp_path / "run")
+    run.play(workers=1)
+    assert run.tokens == 200
+
+
 def test_tokens_that_an_outage_used_count_too(tmp_path):
     class Failing(Reporter):
         def play(self, env, observation):
