@@ -24,7 +24,7 @@ from ....systems.table.system import Rows, Table
 from ..advice import spans_decades
 from ..blueprint import Blueprint, Link
 from ..document import MAX_NAME_LENGTH, Document, Location
-from ..schema import MAX_INPUTS, MAX_OUTPUTS, Entry, MaxSteps, Number, ScaleWord, TaskFields, Text
+from ..schema import MAX_INPUTS, MAX_OUTPUTS, Entry, MaxSteps, Number, ScaleWord, TaskFields, Text, listed
 from .cells import Mark
 from .delimited import MAX_TABLE_BYTES, DelimitedFile, name_and_unit
 
@@ -58,7 +58,7 @@ def _by_name(value: Any) -> Any:
     """Accept one header, a list of them, or a mapping from names to entries."""
     if isinstance(value, dict):
         return {name: {} if entry is None else entry for name, entry in value.items()}
-    headers = value if isinstance(value, list) else [value]
+    headers = listed(value)
     if not all(isinstance(each, str) for each in headers):
         raise ValueError("Expected a list of the columns' headers, or a mapping from names to entries")
     entries = {identifier(each): {"column": each, "unit": name_and_unit(each)[1]} for each in headers}
