@@ -1,5 +1,6 @@
 """The `message` of a reply: what a step did, in words."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -12,7 +13,9 @@ START = "Run experiments to find the hidden law, then submit it."
 PASSIVE_START = "Find the hidden law from these readings, then submit it."
 _MOST_LISTED = 4
 _LONGEST_QUOTE = 60
-_LONGEST_FITTED_EQUATION = 300  # A longer one is not repeated, since its constants are listed anyway.
+_LONG_FIT = 300  # The message abridges a fit whose equations have more characters than this.
+_WELL_DETERMINED = 0.05  # An abridged fit lists only errors over this share of their constant.
+_COARSEST_DIGIT = 1 / 3  # In standard deviations. Rounding to it adds under 1% to the noise's variance.
 _NOTICEABLE = 3.0  # A residual of more standard deviations than this is listed.
 
 
@@ -29,11 +32,22 @@ def _numbers(rows: Sequence[int]) -> str:
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
 
 
+def _shortened(instrument: Instrument, value: float) -> float:
+    """A reading without the digits that its noise hides."""
+    coarsest = _COARSEST_DIGIT * instrument.deviation(value)
+    if instrument.is_saturated(value) or not 0 < coarsest < math.inf:
+        return value
+    return round(value, -math.floor(math.log10(coarsest))) + 0.0  # -0 + 0 is 0
+
+
 def _values(
     apparatus: Apparatus, instrument: Instrument, probe: Mapping[str, float], reading: Sequence[float]
 ) -> str:
     """One experiment's values, with a mark if the sensor was saturated."""
-    text = apparatus.kind.reading_message(apparatus, probe, reading)
+    # The digits of series are most of an episode's tokens.
+    has_series = max(apparatus.kind.sample_counts(apparatus, probe)) > 1
+    shown = [_shortened(instrument, each) for each in reading] if has_series else reading
+    text = apparatus.kind.reading_message(apparatus, probe, shown)
     if not (ends := sorted(set(filter(instrument.is_saturated, reading)))):
         return text
     return f"{text} (saturated{' at ' + ' and '.join(map(repr, ends)) if len(reading) > 1 else ''})"
@@ -71,10 +85,17 @@ def given_message(apparatus: Apparatus, instrument: Instrument, log: Log) -> str
     )
 
 
+def _read_as(shown: Mapping[str, Any]) -> str:
+    return " and ".join(text for text in (shown["read_as"], shown["read_as_secondary"]) if text)
+
+
+def _is_long_fit(shown: Mapping[str, Any]) -> bool:
+    return bool(shown.get("constants")) and len(_read_as(shown)) > _LONG_FIT
+
+
 def hypothesis_message(shown: dict[str, Any]) -> str:
     """Say how a hypothesis was read and how well it fits. `shown` is its entry in the observation."""
     fit = shown["fit"]
-    read_as = " and ".join(text for text in (shown["read_as"], shown["read_as_secondary"]) if text)
     if not fit["readings"]:
         verdict = f"There are no {'unsaturated ' if 'saturated' in fit else ''}readings to test it on yet."
     elif fit["rmse"] is None:
@@ -84,8 +105,7 @@ def hypothesis_message(shown: dict[str, Any]) -> str:
         named = shown.get("experiments")
         which = f"experiment {_numbers([number - 1 for number in named])}" if named else "your readings"
         verdict = f"On {which}: RMS error {fit['rmse']:.3g}{r2}."
-    is_long_fit = shown.get("constants") and len(read_as) > _LONGEST_FITTED_EQUATION
-    stated = "recorded, and too long to repeat" if is_long_fit else f"read as {read_as}"
+    stated = "recorded" if _is_long_fit(shown) else f"read as {_read_as(shown)}"
     return f"Hypothesis {shown['id']} is {stated}. {verdict}"
 
 
@@ -99,12 +119,21 @@ def _residual(apparatus: Apparatus, miss: Mapping[str, Any], probe: Mapping[str,
     return f"{size}{sigmas}{output}{sample} at {_settings(apparatus, probe)}"
 
 
+def _constant(name: str, value: float, error: float | None, is_abridged: bool) -> str:
+    stated = f"{name} = {value:.12g}"
+    if error is None:
+        return f"{stated} (not determined)"
+    return stated if is_abridged and error <= _WELL_DETERMINED * abs(value) else f"{stated} ± {error:g}"
+
+
 def _constants(shown: Mapping[str, Any]) -> str:
+    is_abridged = _is_long_fit(shown)
     stated = ", ".join(
-        f"{name} = {each['value']:.12g} "
-        + ("(not determined)" if each["error"] is None else f"± {each['error']:g}")
+        _constant(name, each["value"], each["error"], is_abridged)
         for name, each in shown["constants"].items()
     )
+    if is_abridged:
+        stated += f" (errors within {_WELL_DETERMINED:.0%} are not listed)"
     if shown.get("converged", True):
         return f" Fitted {stated}."
     return f" The fit did not converge: it stopped at {stated}. Try other guesses or fewer constants."

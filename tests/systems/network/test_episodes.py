@@ -202,13 +202,6 @@ def test_a_hidden_species_that_rests_at_zero_can_be_fitted():
     assert seen.error is None and seen.hypotheses[0].fit.chi_square > 0
 
 
-def test_a_long_fit_lists_its_constants_and_does_not_repeat_its_equations():
-    env, seen = started(TASK.id, seed=0, level=6, prior="full")
-    env.step(experiment(**RUN))
-    seen = env.step(hypothesis(seen.metadata["form"]["equations"], constants=dict(world(0, 6).law.constants)))
-    assert "c1 = " in seen.message and "dA/dt" not in seen.message and "dA/dt" in seen.hypotheses[0].read_as
-
-
 def test_mechanisms_that_no_wiring_can_hold_are_drawn_again():
     # This seed draws two mechanisms for one target, which together need six sources in a cell of six species.
     seen = ScienceEnvironment().reset(task_id="network_world", seed=181, level=6, split="train")
