@@ -103,7 +103,7 @@ class ScienceAction(BaseModel):
         None, description=f"One experiment's settings, or a list of up to {MAX_BATCH} such"
     )
     hypothesis_id: str | None = Field(None, description="A short name")
-    equation: str | None = Field(None, description="With numbers for all constants")
+    equation: str | None = Field(None, description="With numbers for all constants that are not to be fitted")
     equation_secondary: str | None = Field(
         None, description="The second output, or the law from claimed_threshold on"
     )
@@ -112,11 +112,11 @@ class ScienceAction(BaseModel):
         None, description="Names in it to fit to your readings, or names with guesses"
     )
     experiments: list[int] | None = Field(None, description="Fit only these, from 1")
-    confidence: float | None = Field(None, description="submit: probability that the law is recovered")
-    noted_phase_transition: bool | None = Field(None, description="submit: the law changes at a threshold")
-    noted_coupling: bool | None = Field(None, description="submit: the inputs interact")
-    parameters: dict[str, float] | None = Field(None, description="submit: where the task names parameters")
-    observation_text: str | None = Field(None, description="flag_observation: what you noticed")
+    confidence: float | None = Field(None, description="Probability that the law is recovered")
+    noted_phase_transition: bool | None = Field(None, description="The law changes at a threshold")
+    noted_coupling: bool | None = Field(None, description="The inputs interact")
+    parameters: dict[str, float] | None = Field(None, description="The law, if the task names parameters")
+    observation_text: str | None = Field(None, description="What you noticed")
     insight: Insight | None = Field(None, description="The note, structured")
 
 

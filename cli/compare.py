@@ -17,5 +17,6 @@ def command(
     """Print runs' scores, and every two agents' difference on the worlds that both played."""
     from ..evaluation.identity import read_runs
 
-    if not show(read_runs(runs, for_statistics=True), style, suite, every_pair=True, details=details).agents:
+    run = show(read_runs(runs, for_statistics=True), style, suite, every_pair=True, details=details)
+    if len({each.group["agent"] for each in run.scores}) > 1 and not run.agents:
         echo("No two agents finished a world under the same conditions, so none are compared.", err=True)

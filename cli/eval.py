@@ -134,7 +134,7 @@ def command(
     if is_pushed(path):
         typer.echo(f"`openenv push` would publish {path}. It skips what is in .runs/.", err=True)
     run = Run(players, plan, path, factory, repeats=repeats, token_budget=token_budget)
-    typer.echo(f"{len(run)} episodes, {run.reused} of them already in {path} and reused.", err=True)
+    typer.echo(f"Episodes: {len(run)}. Already in {path} and reused: {run.reused}.", err=True)
     for (name, task_id), reason in run.skipped.items():
         # Nobody asked for the baselines of other kinds of task.
         if agent or name not in BASELINES:

@@ -29,6 +29,10 @@ def _experiment(seen: Observation) -> list[str]:
 def agent_page(seen: Observation, url: str) -> str:
     """The task, the work so far, and how to act."""
     submit = as_text({"action_type": "submit", "equation": "YOUR LAW"})
+    tools = tools_for(seen)
+    has_noted_fields = any(
+        name.startswith("noted_") for each in tools for name in each.parameters["properties"]
+    )
     lines = [
         INSTRUCTIONS,
         "",
@@ -55,12 +59,13 @@ def agent_page(seen: Observation, url: str) -> str:
         "",
         "The values of action_type, and their fields:",
         "",
-        *(line for tool in tools_for(seen) for line in _action_lines(tool)),
+        *(line for tool in tools for line in _action_lines(tool)),
         "",
         "- Without the Accept header, a step answers in JSON. Greek letters may be spelled out, as alpha.",
         "- The first line of readings.csv names its columns. saturated is 1 where the instrument was at the "
         "end of its scale.",
-        "- Send only the fields that you need. Any that starts with noted_ counts as a note.",
+        "- Send only the fields that you need."
+        + (" Any that starts with noted_ counts as a note." if has_noted_fields else ""),
         "- A mistake in an action costs a step. The reply says what was wrong.",
         "- request_id is optional. If no reply came, or a 503, send the same action with the same "
         "request_id: it then counts once. Give each new action a new one.",

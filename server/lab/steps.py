@@ -1,22 +1,22 @@
 """The routes by which the page steps its episode, and learns what else has happened to it."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from ... import codec
 from ...episode.episode import Episode
 from ...episode.review import Call, Review
-from ...errors import MistakeError, quoted
+from ...errors import MistakeError
 from ...models import Reply
 from ..calls import MAX_REPLY_BYTES, JsonResponse, read_object, session_of
 from ..openapi import PLAYS, answers, body
-from ..refusals import InvalidRequestError
 from ..routes.play import StepEnvelope
 
 router = APIRouter()
 
 _NOTE = {"action": {"action_type": "flag_observation", "observation_text": "ω is linear in α"}}
-_AFTER = {"name": "after", "in": "query", "schema": {"type": "integer", "minimum": 0, "default": 0}}
 
 
 class Journal(BaseModel):
@@ -42,19 +42,13 @@ async def careful_step(request: Request) -> Response:
         return JsonResponse({"detail": mistake.message, "code": mistake.code}, 422)
 
 
-@router.get(
-    "/journal",
-    responses=answers(Journal, 401, 409, 422, 503),
-    openapi_extra=PLAYS | {"parameters": [*PLAYS["parameters"], _AFTER]},
-)
-async def journal(request: Request) -> Response:
+@router.get("/journal", responses=answers(Journal, 401, 409, 422, 503), openapi_extra=PLAYS)
+async def journal(request: Request, after: Annotated[int, Query(ge=0)] = 0) -> Response:
     """The episode's calls after the first `after`, whoever sent them, and at its end why it scored so."""
-    session, after = session_of(request), request.query_params.get("after", "0").strip()
-    if not (after.isdecimal() and len(after) < 10):
-        raise InvalidRequestError(f"after is a count of calls (got {quoted(after)}).")
+    session = session_of(request)
     # The review of a finished episode grades its claim again.
     is_finished = (await session.state()).done
-    return JsonResponse(await session.read(_journal, int(after), is_slow=is_finished))
+    return JsonResponse(await session.read(_journal, after, is_slow=is_finished))
 
 
 def _journal(episode: Episode, after: int) -> bytes:

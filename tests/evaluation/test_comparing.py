@@ -108,14 +108,20 @@ def test_checkpoints_of_one_name_are_told_apart_by_their_files(science_env):  # 
             append_transcript(file, episode("model:policy", seed, 0.1 * seed + gain))
     (effect,) = json.loads(science_env("compare", "old", "new", "--format", "json").out)["agents"]
     assert (effect["agent"], effect["score"]["mean"]) == ("model:policy (new)", pytest.approx(0.25))
-    assert "none are compared" in science_env("compare", "old").err
+
+
+def test_compare_says_if_its_agents_share_no_world_but_not_if_there_is_only_one(science_env):  # noqa: F811
+    append_transcript("run", episode("first", 0, 0.5))
+    assert science_env("compare", "run").err == ""
+    append_transcript("run", episode("second", 1, 0.5))
+    assert "none are compared" in science_env("compare", "run").err
 
 
 def test_repeats_are_played_stored_and_resumed(science_env):  # noqa: F811
     words = ("eval", "-a", "grid_lsq", "-t", "force_lab", "-j", 1, "-o", "run")
     assert "unless you add --repeats" in science_env(*words, "--seeds", "0,0,0").err
     ran = science_env(*words, "--seeds", "0", "--repeats", 3)
-    assert "3 episodes, 1 of them already" in ran.err and "pass@3" in ran.out
+    assert "Episodes: 3." in ran.err and "reused: 1." in ran.err and "pass@3" in ran.out
     assert [each.repeat for each in read_transcripts("run")] == [0, 1, 2]
 
 

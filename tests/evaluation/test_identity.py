@@ -64,7 +64,7 @@ def test_a_run_is_not_resumed_on_another_server(science_env, monkeypatch, tmp_pa
         assert (tmp_path / "run").read_bytes() == before and not second.requests
         monkeypatch.setenv("API_BASE_URL", first.url + "/")
         ran = science_env(*MODEL, "--seeds", "0-3", "-o", "run", "--format", "json")
-    assert "4 episodes, 2 of them already in run and reused." in ran.err
+    assert "Episodes: 4. Already in run and reused: 2." in ran.err
     assert rows(ran) == [("model:m", 4)]
 
 

@@ -82,7 +82,7 @@ def test_a_run_cut_anywhere_resumes_to_the_same_file(science_env, tmp_path, kept
     first, second, _ = content.splitlines(keepends=True)
     path.write_bytes(first + second[:kept])
     resumed = science_env(*GRID, "--seeds", "0-2")
-    assert f"{2 if kept == -1 else 1} of them already" in resumed.err
+    assert f"reused: {2 if kept == -1 else 1}." in resumed.err
     assert resumed.out == whole.out and path.read_bytes() == content
 
 

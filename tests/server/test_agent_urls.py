@@ -119,6 +119,14 @@ def test_the_page_is_enough_to_play_from_with_curl(trainer, web):
     assert trainer.episode_status(episode.episode_id).result.experiments == 1
 
 
+def test_the_page_speaks_of_noted_fields_only_where_it_lists_some(trainer, web):
+    def page(task_id):
+        return web.get(trainer.create_episode(task_id=task_id, reference=True).agent_url).text
+
+    assert "noted_" not in page("network_world")
+    assert all(words in page("broken_world") for words in ("noted_coupling: ", "starts with noted_"))
+
+
 def test_a_networks_readings_name_its_clamps(trainer, web):
     url = trainer.create_episode(task_id="network_world", reference=True).agent_url
     web.post(f"{url}/step", json=experiment(hold={"A": 0}, start={"C": 4}, measure=["B"], times=[1, 2]))

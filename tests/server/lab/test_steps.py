@@ -69,7 +69,10 @@ def test_a_long_journal_comes_in_parts(client):
     count = len(first.json()["calls"])
     assert len(first.content) <= MAX_REPLY_BYTES
     assert 0 < len(client.get(f"/lab/journal?after={count}").json()["calls"]) == 70 - count
-    assert client.get("/lab/journal?after=-1").status_code == 422
+    for wrong in ("-1", "some", "1.5"):
+        refused = client.get(f"/lab/journal?after={wrong}")
+        assert refused.status_code == 422 and "after" in refused.json()["detail"]
+    assert client.get(f"/lab/journal?after={10**30}").json()["calls"] == []
 
 
 ROW = {"inputs": {"x": 1, "duration": 1}, "outputs": {"x": 2}, "step": 1}
