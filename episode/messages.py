@@ -44,7 +44,7 @@ def _values(
     apparatus: Apparatus, instrument: Instrument, probe: Mapping[str, float], reading: Sequence[float]
 ) -> str:
     """One experiment's values, with a mark if the sensor was saturated."""
-    # The digits of series are most of an episode's tokens.
+    # A series has many values, so its spare digits would cost many tokens.
     has_series = max(apparatus.kind.sample_counts(apparatus, probe)) > 1
     shown = [_shortened(instrument, each) for each in reading] if has_series else reading
     text = apparatus.kind.reading_message(apparatus, probe, shown)
