@@ -102,6 +102,9 @@ def test_nothing_readable_holds_the_seed_or_a_constant(task_id):
     numbers = {float(text) for text in re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])", readable)}
     rows = [row for row in observations[-1].experiment_log if row.theory is not None]
     numbers -= {abs(round(value - row.theory, 2)) for row in rows for value in row.outputs.values()}
+    # Messages round a series, and a reading of three digits may happen to equal a constant.
+    series = [each for row in observations[-1].experiment_log for each in (row.series or {}).values()]
+    numbers -= {abs(round(value, 2)) for each in series for value in each}
     told = numbers & {abs(value) for value in hidden}
     # A constant may happen to be a step's number or the end of a range.
     assert {value for value in told if value > 100 or not (2 * value).is_integer()} == set()

@@ -1,11 +1,13 @@
 """Several experiments in one call, and episodes that allow none."""
 
 import json
+import re
 
 import pytest
 
 from science_env import Registry
 from science_env.episode.episode import Episode
+from science_env.models import ResetOptions
 
 from ..playing import TASKS, experiment, experiments, hypothesis, law_of, play, started, submit
 
@@ -79,7 +81,12 @@ def test_a_passive_episode_opens_with_par_readings_and_allows_no_more(task_id):
     env, opening = started(task_id, **options)
     log = opening.experiment_log
     assert (len(log), opening.steps_used, opening.probes_remaining) == (opening.metadata["par"], 0, 0)
-    assert all(repr(value) in opening.description for row in log for value in row.outputs.values())
+    deviation = Registry().world(ResetOptions(task_id=task_id, **options)).instrument_at(1).deviation
+    for row, line in zip(log, opening.description.splitlines()[-len(log) :], strict=True):
+        for name, value in row.outputs.items():
+            last = re.search(rf"{re.escape(name)} = (?:[^;,(]* )?([-+.\de]+)", line.rpartition(": ")[2])[1]
+            # A series is rounded to a third of its noise or finer.
+            assert abs(float(last) - value) <= (deviation(value) / 6 if row.series else 0)
     for name, (low, high) in opening.input_ranges.items():
         if name not in log[0].inputs:
             continue  # A network's experiments are clamps, whose design its own tests check.
