@@ -246,6 +246,7 @@ def heed_interrupts():
 
 
 @pytest.mark.parametrize("ending", ["Ctrl-C as the workers start", "a kill"])
+@pytest.mark.long
 def test_workers_end_with_their_run_and_say_nothing(ending, tmp_path):
     words = "-m science_env.cli eval -a scientist -t open_world --seeds 0-999 -j 2 -o run"
     run = psutil.Popen(

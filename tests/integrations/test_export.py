@@ -76,6 +76,7 @@ def test_failures_are_left_out_and_counted():
     assert [row["recovered"] for row in rows(f"{flags} --keep-failures")] == [False, False]
 
 
+@pytest.mark.long
 def test_a_server_and_two_workers_give_the_same_rows(server_url):
     flags = "episodes --task force_lab --seeds 0-2"
     assert rows(f"{flags} --url {server_url} --workers 2") == rows(flags) != []

@@ -3,11 +3,14 @@ import runpy
 import sys
 from itertools import groupby
 
+import pytest
+
 from science_env import ScienceEnvironment
 
 from ..servers import ROOT
 
 
+@pytest.mark.long
 def test_the_reward_rises_by_training_on_the_train_split_alone(monkeypatch, capsys):
     splits, reset = [], ScienceEnvironment.reset
 

@@ -79,6 +79,7 @@ def test_a_failed_reset_leaves_no_old_reward(env):
         env.get_reward()
 
 
+@pytest.mark.long
 def test_an_outage_raises_from_get_reward_and_is_waited_out_once(monkeypatch):
     with server() as running:
         envs = finished, first, second = [ScienceToolEnv(running.url, patience=0.2) for _ in range(3)]

@@ -331,6 +331,7 @@ def test_the_url_is_the_one_that_reaches_the_server(running, web):
 
 
 @pytest.mark.skipif(not REDIS, reason="redis-server is not on PATH")
+@pytest.mark.long
 def test_any_replica_on_redis_serves_the_url_and_redis_holds_no_token(tmp_path):
     async def play(first, second):
         async with (

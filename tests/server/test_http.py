@@ -184,6 +184,7 @@ def test_a_step_after_the_end_repeats_the_result_for_nothing(playing):
     assert again["observation"]["result"] == ended["observation"]["result"]
 
 
+@pytest.mark.long
 def test_every_example_in_the_docs_works(client):
     assert "openapi.json" in client.get("/docs").text
     sent = set()

@@ -29,6 +29,7 @@ def test_autoenv_plays_without_installing_anything(server_url):
     assert ended.done and ended.observation["result"]["recovered"]
 
 
+@pytest.mark.long
 def test_the_manifest_validates():
     run = CliRunner().invoke(openenv, ["validate", str(ROOT), "--level", "static", "--skip-build"])
     assert (run.exit_code, "Verdict: PASS" in run.output) == (0, True), run.output

@@ -48,6 +48,7 @@ def private(tmp_path_factory):
         (APP, {"worlds": "."}, "torn.yaml"),
     ],
 )
+@pytest.mark.long
 def test_a_server_that_cannot_work_says_why_and_stops(tmp_path, command, settings, cause):
     (tmp_path / "torn.yaml").write_text("id: [")
     run = subprocess.run(
@@ -131,6 +132,7 @@ def test_at_capacity_only_finished_episodes_give_way():
         assert "WebSocket" not in running.log()
 
 
+@pytest.mark.long
 def test_a_silent_socket_lives_on_and_a_dead_one_is_reaped():
     handshake = (
         "GET /ws HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"

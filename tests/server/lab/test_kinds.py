@@ -10,6 +10,7 @@ from science_env import ScienceEnvironment
 from ... import browsers
 from ...browsers import PHONE, assert_equations_are_whole, assert_fits_the_width, traces, visit
 from ...laboratory import ready, rows, score, space, submit
+from ...server_play import eventually
 
 browser, page = browsers.browser, browsers.page
 
@@ -31,6 +32,8 @@ def test_a_law_of_motion_is_fitted_drawn_and_submitted(page, server_url):
     expect(page.locator("#sketch .plot")).to_have_count(3)
     expect(page.locator("#runs")).to_contain_text("step 10")
     over_time, portrait = (page.locator("#sketch .plot").nth(place) for place in (0, 2))
+    # The list of runs is drawn at once, and the plots when the server has sent their panels.
+    eventually(lambda: all("step 10" in traces(each) for each in (over_time, portrait)))
     assert traces(over_time)["step 10"]["y"] == traces(portrait)["step 10"]["x"]
     assert len(traces(over_time)["step 10"]["x"]) == 11
 

@@ -288,6 +288,7 @@ def test_a_call_without_a_session_plays_the_shared_one_and_needs_the_key():
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
+@pytest.mark.long
 def test_a_session_moves_between_replicas_on_redis(tmp_path):
     port = free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]

@@ -69,6 +69,7 @@ def test_langchain_keeps_one_world_without_a_seed(server_url):
     asyncio.run(play())
 
 
+@pytest.mark.long
 def test_only_an_episode_takes_a_place_and_an_expired_one_is_not_replaced():
     with server(max_sessions=1, idle_seconds=3) as running, http(running.url) as client:
         handle = handle_from(client, **WORLD)
