@@ -1,12 +1,12 @@
 """The `message` of a reply: what a step did, in words."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from ..actions.notes import NoteReading
 from ..systems import Apparatus, Instrument, Log
+from ..systems.dice import rounded_like
 from ..systems.evidence import Statement
 
 START = "Run experiments to find the hidden law, then submit it."
@@ -34,10 +34,9 @@ def _numbers(rows: Sequence[int]) -> str:
 
 def _shortened(instrument: Instrument, value: float) -> float:
     """A reading without the digits that its noise hides."""
-    coarsest = _COARSEST_DIGIT * instrument.deviation(value)
-    if instrument.is_saturated(value) or not 0 < coarsest < math.inf:
+    if instrument.is_saturated(value):
         return value
-    return round(value, -math.floor(math.log10(coarsest))) + 0.0  # -0 + 0 is 0
+    return rounded_like(value, _COARSEST_DIGIT * instrument.deviation(value))
 
 
 def _values(

@@ -45,6 +45,13 @@ def rounded(value: float, digits: int = 3) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def rounded_like(value: float, size: float, more_places: int = 0) -> float:
+    """Round to the decimal place of the size's first digit, or further. A size of 0 or infinity has none."""
+    if not 0 < size < math.inf:
+        return value
+    return round(value, more_places - math.floor(math.log10(size))) + 0.0  # -0 + 0 is 0
+
+
 class Dice:
     """A reproducible stream of random draws from a key."""
 

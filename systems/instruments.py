@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from .dice import Dice, digest, normal, rounded
+from .dice import Dice, digest, normal, rounded, rounded_like
 
 _DIGITS = 12  # The significant digits of a reading without noise.
 _LEAST_GLITCH_UNIT = 0.01  # Without noise, glitches are measured in this share of the value.
@@ -105,8 +105,7 @@ class Gaussian(Instrument):
             return rounded(value, _DIGITS)
         reading = value + deviation * normal(occasion.key, occasion.settings.values())
         # Digits far below the noise would only cost the agent tokens. Their count must not show the value.
-        shown = self.deviation(reading)
-        return round(reading, 2 - math.floor(math.log10(shown))) + 0.0 if 0 < shown < math.inf else reading
+        return rounded_like(reading, self.deviation(reading), more_places=2)
 
     def deviation(self, value: float) -> float:
         return math.hypot(self.noise, self.relative * value) if self.relative else self.noise
